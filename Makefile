@@ -36,10 +36,10 @@ lint: .venv/.dev
 	$(BIN)/mypy
 
 reference: install
-	$(BIN)/python -m mors_tools.book.regenerate reference $(ARGS)
+	$(BIN)/python -m tests.regenerate reference $(ARGS)
 
 publish: install
-	$(BIN)/python -m mors_tools.book.regenerate published $(ARGS)
+	$(BIN)/python -m tests.regenerate published $(ARGS)
 
 benchmark: install $(PEERS)/.installed
 	$(BIN)/python benchmarks/run.py $(ARGS)

@@ -67,9 +67,8 @@ def _source_digest(function: Callable[..., Any]) -> str:
         for value in function.__globals__.values()
         if hasattr(value, "source_digest") and value.__module__ != function.__module__
     }
-    sources = (Path(__file__), Path(function.__code__.co_filename))
-    parts = [source.read_bytes() for source in sources], sorted(imported)
-    return hashlib.sha256(repr(parts).encode()).hexdigest()
+    sources = (Path(file).read_bytes() for file in (__file__, function.__code__.co_filename))
+    return hashlib.sha256(b"".join(sources) + repr(sorted(imported)).encode()).hexdigest()
 
 
 def _cache_in(folder: Path, function: Callable[..., Any]) -> _KernelCache:
@@ -124,6 +123,10 @@ def progress(total: int, label: str) -> Any:
     return tqdm(total=total, desc=label, leave=False, delay=1, disable=None)
 
 
+def threads() -> int:
+    return _config.NUMBA_NUM_THREADS
+
+
 def in_blocks(
     work: Callable[[Ints], T], rows: Ints, size: int, label: str
 ) -> Iterator[tuple[Ints, T]]:
@@ -132,14 +135,13 @@ def in_blocks(
     Blocks do not depend on the number of threads, so results do not either. Few are in flight
     at a time, which bounds memory and lets Ctrl-C through.
     """
-    threads = _config.NUMBA_NUM_THREADS
     blocks: Sequence[Ints] = [rows[start : start + size] for start in range(0, len(rows), size)]
     running: deque[Future[T]] = deque()
-    executor = ThreadPoolExecutor(threads)
+    executor = ThreadPoolExecutor(threads())
     try:
         with progress(len(rows), label) as bar:
             for number, block in enumerate(blocks):
-                for ahead in blocks[number + len(running) : number + 2 * threads]:
+                for ahead in blocks[number + len(running) : number + 2 * threads()]:
                     running.append(executor.submit(work, ahead))
                 yield block, running.popleft().result()
                 bar.update(len(block))

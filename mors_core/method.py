@@ -8,10 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from mors_core.errors import MorsError
 from mors_core.parameters import ListSettings, Parameters
-from mors_core.records.candidates import Candidates
-from mors_core.records.dataset import Dataset
-from mors_core.records.lists import Lists
-from mors_core.records.splits import Training
+from mors_core.records import Candidates, Dataset, Lists, Training
 
 
 class Dial(NamedTuple):
@@ -35,11 +32,6 @@ class Dial(NamedTuple):
         """The value a share of the way from mildest to strongest, on a log scale."""
         value = float(f"{self.mildest * (self.strongest / self.mildest) ** strength:.4g}")
         return round(value) if self.is_whole else value
-
-    @property
-    def sweep(self) -> dict[str, list[float]]:
-        """Values across the whole range, for a trade-off curve."""
-        return {self.parameter: [self.at(step / 6) for step in range(7)]}
 
 
 class Method(Parameters):

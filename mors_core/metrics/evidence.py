@@ -6,9 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from mors_core.compiled import Bools, Floats, Ints
-from mors_core.records.lists import Lists, rank_weights
-from mors_core.records.sparse import Sparse
-from mors_core.records.splits import Split, Training
+from mors_core.records import Lists, Sparse, Split, Training
+from mors_core.records.lists import rank_weights
 
 
 class Unavailable(Exception):

@@ -5,8 +5,8 @@ import numpy as np
 from mors_core.compiled import Ints, in_blocks, kernel
 from mors_core.metrics.evidence import Evidence, Unavailable
 from mors_core.metrics.metric import metric
-from mors_core.records.sparse import Sparse
-from mors_core.scoring.similarity import centred
+from mors_core.records import Sparse
+from mors_core.scoring.similarity import SHARED, centred, correlation
 
 
 def ag_items_ceiling(evidence: Evidence) -> float:
@@ -100,7 +100,8 @@ def tail_share(evidence: Evidence) -> float:
 @kernel
 def _total_similarity(items: Ints, together: Sparse, rated: Sparse) -> float:
     """Eq. 1 between each item and those in its row of `together`, weighted by that row."""
-    own, has_rated, total = np.zeros(rated.width), np.zeros(rated.width), 0.0
+    own, has_rated = np.zeros(rated.width), np.zeros(rated.width)
+    sums, total = np.ones((1, 4)), 0.0
     for row, item in enumerate(items):
         span = slice(rated.starts[item], rated.starts[item + 1])
         raters = rated.columns[span]
@@ -115,8 +116,8 @@ def _total_similarity(items: Ints, together: Sparse, rated: Sparse) -> float:
                 for at in range(np.uint64(start), np.uint64(end)):
                     a, b = own[rated.columns[at]], has_rated[rated.columns[at]] * rated.values[at]
                     products, ours, theirs = products + a * b, ours + a * a, theirs + b * b
-                if products:
-                    total += 2 * together.values[pair] * products / np.sqrt(ours * theirs)
+                sums[0, :SHARED] = products, ours, theirs
+                total += 2 * together.values[pair] * correlation(sums, 0, 0.0)
         for user in raters:
             own[user] = has_rated[user] = 0
     return total

@@ -1,7 +1,7 @@
 """Recommendation lists, and what they cost their users."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -76,6 +76,21 @@ class Lists:
 def rank_weights(k: int) -> Floats:
     """The attention that each rank gets: 1 / log2(1 + rank)."""
     return 1 / np.log2(np.arange(2, k + 2))
+
+
+@step
+def copy(source: Any, target: Any) -> None:
+    """`target[:] = source`, without the checks that make that slow on short arrays."""
+    for at in range(len(source)):
+        target[at] = source[at]
+
+
+@step
+def holds(chosen: Ints, item: int) -> bool:
+    for own in chosen:  # noqa: SIM110 (Numba has no generators in `any`, and its `in` is slower)
+        if own == item:
+            return True
+    return False
 
 
 @step

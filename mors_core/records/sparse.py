@@ -116,4 +116,5 @@ class Sparse(NamedTuple):
 @step
 def entries(table: Sparse, row: int) -> range:
     """Where a row's columns and values are."""
+    # An unsigned index spares every look-up the test for a negative one.
     return range(np.uint64(table.starts[row]), np.uint64(table.starts[row + 1]))

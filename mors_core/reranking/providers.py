@@ -5,7 +5,7 @@ from typing import Literal
 from mors_core.compiled import Floats, step
 from mors_core.method import Reranker
 from mors_core.parameters import parameter
-from mors_core.records.sparse import Sparse, entries
+from mors_core.records import Sparse, entries
 
 
 class ProviderReranker(Reranker):

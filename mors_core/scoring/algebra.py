@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 from threadpoolctl import threadpool_limits
 
 from mors_core.compiled import Floats, in_blocks, kernel
-from mors_core.records.sparse import Sparse
+from mors_core.records import Sparse
 from mors_core.scoring.model import Matrix
 
 BLOCK = 256

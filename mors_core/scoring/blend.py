@@ -7,7 +7,7 @@ import numpy as np
 
 from mors_core.compiled import Bools, Floats, Ints
 from mors_core.parameters import parameter
-from mors_core.records.splits import Training
+from mors_core.records import Training
 from mors_core.scoring.ease import Ease, fit_ease
 from mors_core.scoring.model import BlockScorer, Model
 from mors_core.scoring.ridge import choose_ridge

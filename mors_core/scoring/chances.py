@@ -11,8 +11,8 @@ import numpy as np
 import scipy
 
 from mors_core.compiled import Bools, Floats, Ints, kernel, step
-from mors_core.records.candidates import Candidates, Validation
-from mors_core.records.splits import Split, Training
+from mors_core.records import Candidates, Split, Training
+from mors_core.records.candidates import Validation
 from mors_core.scoring.regression import describe, fit, log_odds, sample
 
 # With fewer hits, or misses, in either half of the users, a fit is mostly noise.
@@ -33,7 +33,7 @@ def trends(items: Ints, is_hit: Bools, logits: Floats, size: int) -> Floats:
 
     No feature knows that an item is on the rise, and a re-ranker would take it from everyone.
     """
-    expected = scipy.special.expit(logits) * is_hit.sum() / scipy.special.expit(logits).sum()
+    expected = (fitted := scipy.special.expit(logits)) * is_hit.sum() / fitted.sum()
     found, due = (np.bincount(items, hits, size) + PRIOR_HITS for hits in (is_hit, expected))
     return np.log(found / due)
 

@@ -8,8 +8,7 @@ from mors_core.compiled import Floats, Ints, in_blocks
 from mors_core.errors import MorsError
 from mors_core.method import Dial
 from mors_core.parameters import parameter
-from mors_core.records.dataset import Dataset
-from mors_core.records.splits import Training
+from mors_core.records import Dataset, Training
 from mors_core.scoring.algebra import BLOCK, LARGE, inverse_of_gram
 from mors_core.scoring.model import BlockScorer, Matrix, Model
 from mors_core.scoring.ridge import choose_ridge

@@ -3,24 +3,18 @@
 import warnings
 from typing import Any
 
-import numba
 import numpy as np
 from scipy.sparse import csr_matrix
 
 from mors_core import limits
-from mors_core.compiled import Floats, Ints, kernel
+from mors_core.compiled import Floats, Ints, kernel, threads
 from mors_core.errors import MorsError
 from mors_core.method import Dial
 from mors_core.parameters import parameter
-from mors_core.records.sparse import Sparse
-from mors_core.records.splits import Training
+from mors_core.records import Sparse, Training
 from mors_core.scoring.algebra import one_blas_thread
 from mors_core.scoring.model import Model
 from mors_core.scoring.scorer import Scorer
-
-
-def _threads() -> int:
-    return vars(numba.config)["NUMBA_NUM_THREADS"]
 
 
 def _for_implicit(table: Sparse) -> csr_matrix:
@@ -76,7 +70,7 @@ class Als(Scorer):
                 regularization=self.als_ridge,
                 alpha=self.als_confidence,
                 iterations=self.als_iterations,
-                num_threads=_threads(),
+                num_threads=threads(),
                 random_state=np.random.default_rng([training.seed, 8]),
             )
             model.fit(rated, show_progress=False)
@@ -110,7 +104,7 @@ class ItemKnn(Scorer):
         limits.require_memory(50 * kept * ratings.width, "item-knn", "Lower knn_neighbours.")
         # Two items in a short history have more in common than two in a long one.
         weighted = ratings._replace(values=1 / np.sqrt(ratings.lengths[ratings.rows]))
-        model = _implicit().nearest_neighbours.CosineRecommender(K=kept, num_threads=_threads())
+        model = _implicit().nearest_neighbours.CosineRecommender(K=kept, num_threads=threads())
         with warnings.catch_warnings():
             # It warns of a matrix that it made itself.
             warnings.filterwarnings("ignore", "Method expects CSR")

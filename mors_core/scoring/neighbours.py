@@ -12,9 +12,7 @@ from mors_core.compiled import Floats, Ints, kernel
 from mors_core.errors import MorsError
 from mors_core.method import Dial
 from mors_core.parameters import parameter
-from mors_core.records.dataset import Dataset
-from mors_core.records.sparse import Sparse
-from mors_core.records.splits import Training
+from mors_core.records import Dataset, Sparse, Training
 from mors_core.scoring.model import Model
 from mors_core.scoring.neighbours_speed import (
     most_similar_first,
@@ -152,8 +150,7 @@ def neighbour_sums(
     for rank in range(len(others)):
         while last >= 0 and wanted[last] <= 0:
             last -= 1
-        first, end = ratings_of(deviations, others, rank)
-        for entry in range(first, end):
+        for entry in ratings_of(deviations, others, rank):
             column = deviations.columns[entry]
             if column > last:
                 break

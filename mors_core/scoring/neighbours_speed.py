@@ -7,7 +7,7 @@ ratings need reading only as far as the last column that wants one.
 import numpy as np
 
 from mors_core.compiled import Floats, Ints, kernel, step
-from mors_core.records.sparse import Sparse
+from mors_core.records import Sparse, entries
 from mors_core.scoring.prefetch import prefetch
 from mors_core.scoring.similarity import Similarity
 
@@ -39,8 +39,7 @@ def _transpose_rows(table: Sparse, rows: Ints) -> tuple[Ints, Ints, Floats]:
     columns, values = np.empty(starts[-1], np.uint32), np.empty(starts[-1])
     free = starts[1:]  # Each column's next free place. It ends as the start of the next column.
     for number, row in enumerate(rows):
-        first, end = _span(table, row)
-        for entry in range(first, end):
+        for entry in entries(table, row):
             place = free[table.columns[entry]]
             columns[place], values[place] = number, table.values[entry]
             free[table.columns[entry]] += 1
@@ -48,20 +47,14 @@ def _transpose_rows(table: Sparse, rows: Ints) -> tuple[Ints, Ints, Floats]:
 
 
 @step
-def _span(table: Sparse, row: int) -> tuple[np.uint64, np.uint64]:
-    # An unsigned index spares every look-up the test for a negative one.
-    return np.uint64(table.starts[row]), np.uint64(table.starts[row + 1])
-
-
-@step
-def ratings_of(table: Sparse, rows: Ints, rank: int) -> tuple[np.uint64, np.uint64]:
-    """Where one neighbour's ratings start and end."""
+def ratings_of(table: Sparse, rows: Ints, rank: int) -> range:
+    """Where one neighbour's ratings are."""
     # Neighbours lie scattered in memory, so send for the start of one that is soon to be read.
     start = table.starts[rows[min(rank + 4, len(rows) - 1)]]
     for offset in range(0, 32, 8):
         prefetch(table.values, start + offset)
         prefetch(table.columns, start + offset)
-    return _span(table, rows[rank])
+    return entries(table, rows[rank])
 
 
 def most_similar_first(others: Ints, similarities: Floats) -> tuple[Ints, Floats]:

@@ -3,8 +3,7 @@
 import numpy as np
 
 from mors_core.compiled import Ints
-from mors_core.records.sparse import Sparse
-from mors_core.records.splits import Training
+from mors_core.records import Sparse, Training
 
 # A user's own tastes count as much as everyone's once they have liked this many items.
 PRIOR_LIKES = 30

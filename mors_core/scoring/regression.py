@@ -5,8 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from mors_core.compiled import Bools, Floats, Ints, kernel
-from mors_core.records.candidates import Candidates
-from mors_core.records.splits import Training
+from mors_core.records import Candidates, Training
 from mors_core.scoring.algebra import one_blas_thread
 
 # Misses are many and alike, so for speed a sample of them stands in for all.

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from mors_core.records.splits import Training
+from mors_core.records import Training
 from mors_core.scoring.algebra import one_blas_thread
 
 ITEMS = 400

@@ -8,9 +8,7 @@ from numpy.typing import ArrayLike
 
 from mors_core.compiled import Ints
 from mors_core.method import Method
-from mors_core.records.candidates import Candidates
-from mors_core.records.protocols import Request
-from mors_core.records.splits import Training
+from mors_core.records import Candidates, Request, Training
 from mors_core.scoring.model import Model
 from mors_core.scoring.shortlist import ShortlistSettings
 from mors_core.scoring.streaming import score_candidates

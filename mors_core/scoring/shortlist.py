@@ -13,10 +13,8 @@ import numpy as np
 from mors_core import limits
 from mors_core.compiled import Bools, Floats, Ints, in_blocks, kernel, step
 from mors_core.parameters import ListSettings, parameter
-from mors_core.records.candidates import Candidates
-from mors_core.records.protocols import Request
+from mors_core.records import Candidates, Request, Training
 from mors_core.records.sparse import starts_of
-from mors_core.records.splits import Training
 
 USUAL_REACH, LEAST_REACH, ENOUGH_OFFERS = 150, 30, 300
 LARGEST_GROUP = 32

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mors_core.compiled import Floats, Ints, kernel, step
-from mors_core.records.sparse import Sparse
+from mors_core.records import Sparse
 
 PRODUCTS, OWN_SQUARES, OTHER_SQUARES, SHARED = range(4)
 

@@ -6,10 +6,7 @@ from typing import TypeVar
 import numpy as np
 
 from mors_core.compiled import Floats, Ints, in_blocks
-from mors_core.records.candidates import Candidates
-from mors_core.records.protocols import Request
-from mors_core.records.sparse import Sparse
-from mors_core.records.splits import Training
+from mors_core.records import Candidates, Request, Sparse, Training
 from mors_core.scoring.algebra import one_blas_thread
 from mors_core.scoring.model import Model
 from mors_core.scoring.shortlist import Shortlist, ShortlistSettings

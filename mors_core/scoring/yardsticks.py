@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mors_core.records.splits import Training
+from mors_core.records import Training
 from mors_core.scoring.model import Model
 from mors_core.scoring.scorer import Scorer
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from mors_core.errors import unknown_name
 from mors_core.method import Method
-from mors_core.records.dataset import Dataset
+from mors_core.records import Dataset
 from mors_tools.book.parameters_cell import DATA_OPTIONS, PARAMETERS, PATHS, CellParameters
 from mors_tools.datasets.loading import load
 from mors_tools.report.html import say
@@ -24,7 +24,8 @@ class Chapter:
 
     def __init__(self, parameters: Mapping[str, Any], data: Dataset | None = None) -> None:
         self._cell = parameters if isinstance(parameters, CellParameters) else None
-        self._check_cell()
+        if self._cell is not None:
+            self._cell.check()
         given = dict(parameters)
         for name in given:
             if name not in PARAMETERS:
@@ -47,16 +48,9 @@ class Chapter:
         self.is_published = os.environ.get("MORS_EDITION") == "published"
         """Whether this run makes the edition that MORS ships, which may not pass data on."""
 
-    def on(self, data: Dataset) -> "Chapter":
-        """The same seeds and settings on another data set."""
-        return Chapter(self._current() | {"seeds": self.seeds}, data)
-
-    def _check_cell(self) -> None:
+    def _current(self) -> dict[str, Any]:
         if self._cell is not None:
             self._cell.check()
-
-    def _current(self) -> dict[str, Any]:
-        self._check_cell()
         return self.parameters
 
     def papers_methods(self, protocol: str | None = None) -> list[str]:

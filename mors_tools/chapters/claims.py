@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from mors_core.records.dataset import Dataset
+from mors_core.records import Dataset
 from mors_tools.study.comparison import Seeds, compare, outcome
 from mors_tools.study.measuring import QUICK_METRICS
 from mors_tools.study.methods import BASELINES, SEARCHES

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from mors_core.records.dataset import Dataset
+from mors_core.records import Dataset
 from mors_tools.datasets.downloads import data_folder
 from mors_tools.datasets.loading import load
 

@@ -249,7 +249,7 @@ def _options(
 
 def main() -> None:
     # The libraries' objects last to the end, and searching them for garbage costs half a second.
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -6,8 +6,7 @@ import pandas as pd
 from mors_core import limits
 from mors_core.compiled import Floats, Ints
 from mors_core.errors import MorsError
-from mors_core.records.dataset import Catalogue, Dataset
-from mors_core.records.sparse import Sparse
+from mors_core.records import Catalogue, Dataset, Sparse
 from mors_tools.files.building import build_catalogue
 from mors_tools.files.columns import ITEMS, PROVIDERS, Reading
 from mors_tools.files.tables import read_table

@@ -1,7 +1,6 @@
 """Finding public data in the data folder, and fetching what is missing."""
 
 import os
-import shutil
 import ssl
 import tempfile
 import zipfile
@@ -69,15 +68,10 @@ def unpacked(
         try:
             with zipfile.ZipFile(archive) as bundle:
                 found = [one for one in optional if f"{folder.name}/{one}" in bundle.namelist()]
-                for name in needed + found:
-                    with (
-                        bundle.open(f"{folder.name}/{name}") as packed,
-                        Path(scratch, name).open("wb") as plain,
-                    ):
-                        shutil.copyfileobj(packed, plain)
+                bundle.extractall(scratch, [f"{folder.name}/{name}" for name in needed + found])
         except (zipfile.BadZipFile, KeyError, EOFError, zlib.error):
             raise MorsError(
                 f"{archive} is cut short or is not the right archive. Delete it to have it "
                 f"downloaded again, or replace it with {remote.url}."
             ) from None
-        yield Path(scratch)
+        yield Path(scratch, folder.name)

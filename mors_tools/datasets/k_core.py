@@ -6,8 +6,7 @@ import numpy as np
 
 from mors_core.compiled import Bools
 from mors_core.errors import MorsError
-from mors_core.records.dataset import Catalogue, Dataset
-from mors_core.records.sparse import Sparse
+from mors_core.records import Catalogue, Dataset, Sparse
 
 
 def _part(table: Sparse, rows: Bools, columns: Bools) -> Sparse:

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from mors_core.errors import MorsError, unknown_name
-from mors_core.records.dataset import Dataset
+from mors_core.records import Dataset
 from mors_tools.datasets.k_core import k_core
 from mors_tools.datasets.registry import DATASETS
 from mors_tools.files.building import build_dataset

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from mors_core.errors import MorsError
-from mors_core.records.dataset import Dataset
+from mors_core.records import Dataset
 from mors_tools.datasets import imdb
 from mors_tools.datasets.downloads import Remote, data_folder, fetch, unpacked
 from mors_tools.files.building import build_dataset

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from mors_core.records.dataset import Dataset
+from mors_core.records import Dataset
 from mors_tools.datasets.downloads import Remote, data_folder, fetch
 from mors_tools.files.building import build_dataset
 from mors_tools.files.columns import RATINGS, Reading

@@ -3,8 +3,7 @@
 import pandas as pd
 
 from mors_core.metrics.evidence import Evidence
-from mors_core.records.dataset import Dataset
-from mors_core.records.lists import Lists
+from mors_core.records import Dataset, Lists
 from mors_core.records.protocols import request_for
 from mors_core.records.splits import split_ratings
 from mors_core.scoring.yardsticks import Popular

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from mors_core.compiled import Floats, Ints
 from mors_core.errors import MorsError, examples
-from mors_core.records.dataset import Catalogue, Dataset
-from mors_core.records.sparse import Sparse, to_keys
+from mors_core.records import Catalogue, Dataset, Sparse
+from mors_core.records.sparse import to_keys
 from mors_tools.files.cells import Table
 from mors_tools.files.columns import DUPLICATE_RULES
 from mors_tools.files.ids import all_ids, case_twins, ids_in, positions
@@ -43,23 +42,10 @@ def _describe(items: pd.Index, table: Table) -> tuple[pd.Index, dict[str, Sparse
     return pd.Index(titles), {name: table for name, table in attributes.items() if table.width}
 
 
-def _of_each_provider(table: Table, column: str, given: Any, providers: pd.Index) -> pd.Series:
-    """Each provider's value in a column. It need only be given on one of the provider's rows."""
-    names = table.text("provider", may_be_empty=True).astype("str")
-    values = pd.Series(given, names).where((names != "") & (given != ""))
-    first = values.groupby(level=0).first()
-    if (second := values.notna() & (values != first[names])).any():
-        name, advice = second.idxmax(), f"Give each provider one, or give --columns {column}=none."
-        problem = f"is a second {column} for {name!r}, who also has {str(first[name])!r}. {advice}"
-        table.refuse(second, column, problem)
-    return first[providers]
-
-
 def _groups(table: Table, providers: pd.Index) -> pd.Categorical | None:
     if "group" not in table:
         return None
-    given = table.text("group", may_be_empty=True).astype("str")
-    groups = _of_each_provider(table, "group", given, providers)
+    groups = table.one_for_each("provider", "group")[providers]
     return pd.Categorical(groups) if groups.notna().any() else None
 
 
@@ -68,8 +54,8 @@ def _min_slots(table: Table, providers: pd.Index) -> Floats | None:
         return None
     given = table.numbers("min_slots", finite=False)
     table.refuse((given < 0) | (given % 1 > 0), "min_slots", "is not a whole number from 0.")
-    slots = _of_each_provider(table, "min_slots", given, providers).fillna(0).to_numpy(copy=True)
-    return slots if slots.any() else None
+    slots = table.one_for_each("provider", "min_slots", given)[providers].fillna(0)
+    return slots.to_numpy(copy=True) if slots.any() else None
 
 
 def build_catalogue(

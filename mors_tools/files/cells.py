@@ -95,6 +95,18 @@ class Table:
             )
         return ids
 
+    def one_for_each(self, owner: str, column: str, numbers: Floats | None = None) -> pd.Series:
+        """Each provider's or user's value in a column. It need only be on one of their rows."""
+        names = self.text(owner, may_be_empty=owner == "provider").astype("str")
+        given = self.text(column, may_be_empty=True).astype("str") if numbers is None else numbers
+        values = pd.Series(given, names).where((names != "") & (given != ""))
+        first = values.groupby(level=0).first()
+        if (second := values.notna() & (values != first[names])).any():
+            name, advice = second.idxmax(), f", or give --columns {column}=none" * (owner != "user")
+            problem = f"is a second {column} for {name!r}, who also has {str(first[name])!r}."
+            self.refuse(second, column, f"{problem} Give each {owner} one{advice}.")
+        return first
+
     def _parse_text(self, column: str) -> pd.Categorical:
         values = self.frame[column]
         if holds_lists(values, dict, set):

@@ -12,6 +12,7 @@ from mors_tools.files.cells import Table
 from mors_tools.files.columns import HELD_OUT
 
 OUTPUTS = ("lists", "scores")
+ROW_NUMBERS = "export the original ids, not row numbers"
 
 
 def all_ids(groups: Iterable[pd.Index]) -> pd.Index:
@@ -27,16 +28,16 @@ def positions(ids: pd.Categorical, among: pd.Index) -> Ints:
     return among.get_indexer(ids.categories).astype(np.int32)[ids.codes]
 
 
-def _overlap(table: Table, column: str, known: pd.Index) -> float:
+def overlap(table: Table, column: str, known: pd.Index) -> float:
     """A table may be partial, or hold extra ids. If it is mostly both, its ids are wrong."""
     ids = table.text(column).categories
     return len(ids.intersection(known)) / min(len(ids), len(known)) if len(known) else 1
 
 
-def _refuse(table: Table, column: str, unknown: pd.Index, known: pd.Index, cause: str) -> None:
+def refuse_unknown(table: Table, column: str, new: pd.Index, known: pd.Index, cause: str) -> None:
     raise MorsError(
-        f"{table.name}: {len(unknown):,} {column} ids are not in the other files, such as "
-        f"{examples(unknown)}. The ids there look like {examples(known)}. Ids are text, so {cause}."
+        f"{table.name}: {len(new):,} {column} ids are not in the other files, such as "
+        f"{examples(new)}. The ids there look like {examples(known)}. Ids are text, so {cause}."
     )
 
 
@@ -56,7 +57,7 @@ def _check_spelling(tables: list[Table], column: str) -> list[str]:
         # A large, untidy file has a few by chance.
         if len(odd) > 0.01 * (shared == at).sum():
             cause = "a leading 0 or a final .0 makes another id: save them as text"
-            _refuse(tables[at], column, odd["id"], odd["usual"], cause)
+            refuse_unknown(tables[at], column, odd["id"], odd["usual"], cause)
         what = f"{column} ids such as {examples(odd['id'])} differ from others only by zeros"
         notices.append(f"{tables[at].name}: {what}, and are kept apart ({len(odd):,} in all).")
     return notices
@@ -65,9 +66,12 @@ def _check_spelling(tables: list[Table], column: str) -> list[str]:
 def _check_order(tables: list[Table]) -> None:
     """A file with no header may have the item first. The other files must say that it has not."""
     items = ids_in([table for table in tables if "user" not in table.guessed], "item")
-    fitting = [table for table in tables if _overlap(table, "item", items) >= 0.5]
+    fitting = [table for table in tables if overlap(table, "item", items) >= 0.5]
     for table in [table for table in tables if "user" in table.guessed]:
-        swapped = _overlap(table, "user", items), _overlap(table, "item", ids_in(fitting, "user"))
+        swapped = (
+            overlap(table, "user", items),
+            overlap(table, "item", ids_in(fitting, "user")),
+        )
         if not len(items) or (table not in fitting and min(swapped) >= 0.5):
             kind, users = table.kind, examples(table.text("user").categories)
             raise MorsError(
@@ -84,21 +88,21 @@ def _check_known(table: Table, column: str, others: list[Table]) -> None:
     data = [other for other in others if other.kind not in OUTPUTS and column in other]
     known = ids_in((data or others) if is_output else others, column)
     kinds, new = {other.kind for other in data}, ids.difference(known)
-    overlap, cause = _overlap(table, column, known), "export the original ids, not row numbers"
+    shared, cause = overlap(table, column, known), ROW_NUMBERS
     if is_output and "train" in kinds:
         row_numbers = "0" in new and ids.isin([str(row) for row in range(len(ids))]).all()
-        is_wrong = len(new) > 0 if column == "item" else row_numbers or overlap < 0.5
+        is_wrong = len(new) > 0 if column == "item" else row_numbers or shared < 0.5
     elif "user" not in table or (is_output and "providers" in kinds):
-        is_wrong = overlap < 0.5
+        is_wrong = shared < 0.5
     else:
         # A few ids may all be new, but a test's items cannot be hits if no other file has them.
         is_judged = is_output or (column == "item" and table.kind in HELD_OUT)
-        is_wrong = overlap == 0 and (is_judged or len(ids) > 10)
+        is_wrong = shared == 0 and (is_judged or len(ids) > 10)
     joined = new[new.str.contains(" ") & is_output]
     if len(joined) and joined.str.split().map(set(known).issuperset).all():
         is_wrong, cause = True, "if these are lists of ids, call their column item_list"
     if is_wrong:
-        _refuse(table, column, new, known, cause)
+        refuse_unknown(table, column, new, known, cause)
 
 
 def check_ids(given: Iterable[Table | None]) -> list[str]:

@@ -2,8 +2,9 @@
 
 import pandas as pd
 
-from mors_core.errors import MorsError, examples
+from mors_core.errors import examples
 from mors_tools.files.columns import USERS, Reading
+from mors_tools.files.ids import ROW_NUMBERS, overlap, refuse_unknown
 from mors_tools.files.tables import Source, read_table
 
 
@@ -12,17 +13,10 @@ def read_user_groups(
 ) -> tuple[pd.Series, list[str]]:
     """From `user,group`: the group of each user who has one, by id, and notices."""
     table = read_table(source, USERS, reading)
-    ids, given = table.text("user"), table.text("group", may_be_empty=True)
-    groups = pd.Series(given.astype("str"), ids.astype("str")).replace("", None)
-    first = groups.groupby(level=0).first()
-    second = groups.notna() & (groups != first[groups.index])
-    table.refuse(second, "group", "is a second group for that user. Give each user one.")
+    first = table.one_for_each("user", "group")
     unknown = first.index.difference(users)
-    if len(first) - len(unknown) < min(len(first), len(users)) / 2:
-        raise MorsError(
-            f"{table.name}: {len(unknown):,} user ids are not in the other files, such as "
-            f"{examples(unknown)}. The ids there look like {examples(users)}."
-        )
+    if overlap(table, "user", users) < 0.5:
+        refuse_unknown(table, "user", unknown, users, ROW_NUMBERS)
     table = table.noting(len(unknown), f"users such as {examples(unknown)} are in no other file")
     table = table.noting(first.reindex(users).isna().sum(), "some users have no group")
     return first, list(table.notices)

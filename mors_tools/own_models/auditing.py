@@ -10,7 +10,7 @@ import pandas as pd
 
 from mors_core.errors import MorsError
 from mors_core.metrics.metric import Metric
-from mors_core.records.dataset import Catalogue
+from mors_core.records import Catalogue
 from mors_tools.files.columns import Reading
 from mors_tools.files.ids import all_ids, ids_in
 from mors_tools.files.paths import check_output

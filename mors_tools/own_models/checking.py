@@ -9,8 +9,8 @@ from mors_core import limits
 from mors_core.compiled import Ints
 from mors_core.metrics.evidence import Evidence
 from mors_core.parameters import PROTOCOLS
-from mors_core.records.lists import Lists
-from mors_core.records.protocols import Request, request_for
+from mors_core.records import Lists, Request
+from mors_core.records.protocols import request_for
 from mors_tools.files.ids import positions
 from mors_tools.own_models.joining import Joined
 from mors_tools.own_models.submitted import Model

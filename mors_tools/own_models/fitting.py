@@ -162,44 +162,31 @@ def extend_reranker(
     for name in reading.keys() - READING:
         raise unknown_name("option", name, READING)
     if isinstance(providers, Mapping):
-        providers = pd.DataFrame(providers.items(), columns=["item", "provider"]).explode(
-            "provider"
-        )
-    old, table = (
-        live.catalogue,
-        read_providers(providers, columns.Reading.parse(*map(reading.get, READING))),
-    )
-    rows = pd.concat(
-        [one.providers_frame() for one in (old, build_catalogue(old.items[:0], table))],
-        ignore_index=True,
-    )
+        pairs = pd.DataFrame(providers.items(), columns=["item", "provider"])
+        providers = pairs.explode("provider")
+    table = read_providers(providers, columns.Reading.parse(*map(reading.get, READING)))
+    old, added = live.catalogue, build_catalogue(live.catalogue.items[:0], table)
+    rows = pd.concat([old.providers_frame(), added.providers_frame()], ignore_index=True)
     for column in rows.columns[2:]:
-        rows[column] = (
-            rows[column]
-            .mask(rows[column].isin(["", 0]))
-            .groupby(rows["provider"])
-            .transform("last")
-        )
+        given = rows[column].mask(rows[column].isin(["", 0]))
+        rows[column] = given.groupby(rows["provider"]).transform("last")
     catalogue = build_catalogue(old.items, Table.of("providers", rows))
     places = old.items.get_indexer(catalogue.items)
 
     def moved(values: Floats) -> Floats:
         return np.concatenate([values, np.zeros_like(values[:1])])[places]
 
+    fames, trends = moved(live.reading.fames), moved(live.reading.trends)
     more = replace(
         live,
         catalogue=catalogue,
-        reading=live.reading._replace(
-            fames=moved(live.reading.fames), trends=moved(live.reading.trends)
-        ),
+        reading=live.reading._replace(fames=fames, trends=trends),
         plan=live.plan._replace(counts=moved(live.plan.counts)),
         others=moved(live.others),
         opening=moved(live.opening),
         loaded=moved(live.loaded),
     )
-    more.desk.counts[:], more.desk.period.totals[:] = (
-        moved(live.desk.counts),
-        live.desk.period.totals,
-    )
+    more.desk.counts[:] = moved(live.desk.counts)
+    more.desk.period.totals[:] = live.desk.period.totals
     more.recount()
     return more

@@ -10,11 +10,9 @@ import pandas as pd
 from mors_core.compiled import Ints
 from mors_core.errors import MorsError
 from mors_core.metrics.evidence import Evidence
-from mors_core.records.dataset import Catalogue, Dataset
-from mors_core.records.lists import Lists
+from mors_core.records import Catalogue, Dataset, Lists, Sparse, Split
 from mors_core.records.relevance import relevance_rule
-from mors_core.records.sparse import Sparse
-from mors_core.records.splits import Split, SplitSettings, split_ratings
+from mors_core.records.splits import SplitSettings, split_ratings
 from mors_tools.files.building import build_dataset, with_held_out
 from mors_tools.files.cells import Table
 from mors_tools.files.columns import TEST, TRAIN, Reading

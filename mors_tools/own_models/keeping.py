@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 
 from mors_core.errors import MorsError
-from mors_core.records.dataset import Catalogue
-from mors_core.records.sparse import Sparse
+from mors_core.records import Catalogue, Sparse
 from mors_core.reranking.online.live import LiveReranker
 from mors_core.reranking.online.method import ProviderWelfareOnline
 from mors_core.reranking.online.pacing import Plan

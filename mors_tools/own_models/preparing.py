@@ -6,9 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mors_core.compiled import Floats, Ints
-from mors_core.records.candidates import Candidates
-from mors_core.records.sparse import Sparse
-from mors_core.records.splits import Training
+from mors_core.records import Candidates, Sparse, Training
 from mors_core.scoring.chances import Calibration
 from mors_tools.files.columns import VALIDATION, Reading
 from mors_tools.files.ids import ids_in

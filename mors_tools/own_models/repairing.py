@@ -12,7 +12,7 @@ from mors_core import limits
 from mors_core.compiled import Floats
 from mors_core.errors import MorsError, unknown_name
 from mors_core.method import Method, Reranker
-from mors_core.records.lists import Lists
+from mors_core.records import Lists
 from mors_core.reranking.registry import RERANKERS
 from mors_core.reranking.welfare.counts import tallies
 from mors_core.reranking.welfare.ledger import open_ledger
@@ -27,7 +27,7 @@ from mors_tools.own_models.results import reasons_frame, stacked
 from mors_tools.study.breakdowns import group_table, history_table
 from mors_tools.study.choice import Choice, lists_frame
 from mors_tools.study.comparison import Plan
-from mors_tools.study.measuring import measure, precision_kept
+from mors_tools.study.measuring import measure, share_kept
 from mors_tools.study.methods import Named, configured
 from mors_tools.study.scales import on_scale
 from mors_tools.study.settings import Settings
@@ -90,8 +90,8 @@ def _measured(
         rows.append({"method": name} | values | choice.summary(len(data.served)))
     metrics = pd.DataFrame(rows)
     if swept:
-        one_split = metrics.assign(seed=0, protocol="")
-        metrics["precision_kept"] = precision_kept(one_split, one_split[:1])["precision_kept"]
+        precision = metrics["precision"].to_numpy()
+        metrics["precision_kept"] = share_kept(precision, precision[0])
     groups, history = (
         stacked(({"method": name}, table(own)) for name, own in evidence.items())
         for table in (group_table, history_table)

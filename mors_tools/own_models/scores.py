@@ -9,8 +9,7 @@ import pandas as pd
 from mors_core import limits
 from mors_core.compiled import Floats
 from mors_core.errors import MorsError
-from mors_core.records.dataset import Dataset
-from mors_core.records.sparse import Sparse
+from mors_core.records import Dataset, Sparse
 from mors_tools.files.building import one_value_each, pair_keys
 from mors_tools.files.cells import Table
 from mors_tools.files.columns import PAIR, SCORES, Reading

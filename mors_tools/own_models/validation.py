@@ -3,9 +3,7 @@
 import numpy as np
 
 from mors_core.errors import MorsError
-from mors_core.records.candidates import Candidates
-from mors_core.records.sparse import Sparse
-from mors_core.records.splits import Split, Training
+from mors_core.records import Candidates, Sparse, Split, Training
 from mors_core.scoring.chances import FEWEST_HITS, Calibration, calibrate
 from mors_tools.own_models.joining import Joined
 

@@ -15,7 +15,7 @@ from mors_core import __version__
 from mors_core.compiled import Bools
 from mors_core.metrics.metric import Metric
 from mors_core.metrics.table import METRICS
-from mors_core.records.dataset import Catalogue
+from mors_core.records import Catalogue
 from mors_tools.files.paths import write_text
 from mors_tools.report import figures
 from mors_tools.report.audit_answer import Standing, among, counted, number, percent, percents

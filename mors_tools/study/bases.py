@@ -7,11 +7,9 @@ import numpy as np
 
 from mors_core.compiled import Floats
 from mors_core.errors import MorsError
-from mors_core.records.candidates import Candidates
-from mors_core.records.dataset import Dataset
-from mors_core.records.lists import Lists
-from mors_core.records.protocols import Request, fewest_held_out, request_for
-from mors_core.records.splits import Split, SplitSettings, Training, held_out_counts
+from mors_core.records import Candidates, Dataset, Lists, Request, Split, Training
+from mors_core.records.protocols import fewest_held_out, request_for
+from mors_core.records.splits import SplitSettings, held_out_counts
 from mors_core.reranking.searches.fronts import pool_size
 from mors_core.scoring.chances import FEWEST_HITS, Calibration, calibrate
 from mors_core.scoring.scorer import Scorer

@@ -8,10 +8,8 @@ import pandas as pd
 from mors_core.compiled import Floats, Ints
 from mors_core.errors import MorsError
 from mors_core.method import Method, Reranker
-from mors_core.records.candidates import Candidates
-from mors_core.records.dataset import Dataset
-from mors_core.records.lists import Lists, utility_loss
-from mors_core.records.splits import Training
+from mors_core.records import Candidates, Dataset, Lists, Training
+from mors_core.records.lists import utility_loss
 from mors_core.reranking.welfare.provider_welfare import ProviderWelfare
 from mors_tools.study.methods import configured, lists_from
 from mors_tools.study.scales import on_scale
@@ -53,15 +51,12 @@ class Choice(NamedTuple):
         candidates, reading = on_scale(candidates, settings.score_scale)
         method = configured(method, settings)
         lists = lists_from(method, candidates, training)
-        ours = (
-            account(method, candidates, training, lists)
-            if isinstance(method, ProviderWelfare)
-            else []
-        )
-        notes = [*lists.notes, *ours, *reading]
+        notes = list(lists.notes)
+        if isinstance(method, ProviderWelfare):
+            notes += account(method, candidates, training, lists)
         if np.array_equal(lists.items, plain.items):
             notes.insert(0, f"{method.name} changed no list.")
-        return cls.of(candidates, lists)._replace(notes=tuple(notes))
+        return cls.of(candidates, lists)._replace(notes=(*notes, *reading))
 
     def loss_among(self, users: Ints) -> float:
         at_stake = self.at_stake[users]

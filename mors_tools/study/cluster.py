@@ -8,7 +8,7 @@ from typing import Any
 
 from mors_core.errors import MorsError
 from mors_core.metrics.metric import Metric
-from mors_core.records.dataset import Dataset
+from mors_core.records import Dataset
 from mors_tools import cache
 from mors_tools.study.choice import Choice
 from mors_tools.study.runs import Findings, Run

@@ -12,7 +12,7 @@ from mors_core.errors import MorsError, unknown_name
 from mors_core.method import Method
 from mors_core.metrics.metric import Metric
 from mors_core.parameters import PROTOCOLS
-from mors_core.records.dataset import Dataset
+from mors_core.records import Dataset
 from mors_core.records.relevance import relevance_rule
 from mors_tools.study import saving
 from mors_tools.study.bases import settled, why_not

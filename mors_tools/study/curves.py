@@ -16,7 +16,7 @@ from mors_core.errors import MorsError
 from mors_core.method import Dial, Method
 from mors_core.metrics.inequality import lorenz_curve
 from mors_core.metrics.table import METRICS
-from mors_core.records.dataset import Dataset
+from mors_core.records import Dataset
 from mors_core.reranking.welfare.provider_welfare import ProviderWelfare
 from mors_tools.study.comparison import Methods, Plan, outcome
 from mors_tools.study.measuring import measure, precision_kept

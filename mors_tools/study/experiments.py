@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from mors_core.method import Method
-from mors_core.records.dataset import Dataset
+from mors_core.records import Dataset
 from mors_tools.study.comparison import Seeds, compare, outcome
 from mors_tools.study.curves import in_words
 from mors_tools.study.measuring import QUICK_METRICS, precision_kept

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from mors_core.compiled import Floats
 from mors_core.errors import MorsError, unknown_name
 from mors_core.metrics.evidence import Evidence, Unavailable
 from mors_core.metrics.metric import Function, Metric
@@ -66,15 +67,17 @@ def measure(
     return values, reasons
 
 
-def precision_kept(table: pd.DataFrame, base: pd.DataFrame) -> pd.DataFrame:
-    """Add each row's precision as a share of the base scorer's on the same seed and protocol.
+def share_kept(precision: Floats, of_base: Floats | float) -> Floats:
+    """A base without a hit has nothing to lose, so all of its precision counts as kept."""
+    return np.divide(precision, of_base, out=np.ones(len(precision)), where=of_base != 0)
 
-    A base without a hit has nothing to lose, so all of its precision counts as kept.
-    """
+
+def precision_kept(table: pd.DataFrame, base: pd.DataFrame) -> pd.DataFrame:
+    """Add each row's precision as a share of the base scorer's on the same seed and protocol."""
     split = ["seed", "protocol"]
-    of_base = table[split].merge(base[[*split, "precision"]], how="left", on=split)["precision"]
-    kept = table["precision"].reset_index(drop=True) / of_base
-    return table.assign(precision_kept=kept.mask(of_base == 0, 1.0).to_numpy())
+    of_base = table[split].merge(base[[*split, "precision"]], how="left", on=split)
+    kept = share_kept(table["precision"].to_numpy(), of_base["precision"].to_numpy())
+    return table.assign(precision_kept=kept)
 
 
 def label(column: str) -> str:

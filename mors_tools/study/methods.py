@@ -9,9 +9,7 @@ import numpy as np
 from mors_core.errors import MorsError, unknown_name
 from mors_core.method import Method, Reranker
 from mors_core.parameters import Parameters
-from mors_core.records.candidates import Candidates
-from mors_core.records.lists import Lists
-from mors_core.records.splits import Training
+from mors_core.records import Candidates, Lists, Training
 from mors_core.reranking.registry import RERANKERS
 from mors_core.reranking.rivals.rival import Rival
 from mors_core.scoring.registry import SCORERS

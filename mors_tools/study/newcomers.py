@@ -5,11 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from mors_core.method import Method
-from mors_core.records.candidates import Candidates
-from mors_core.records.lists import Lists
+from mors_core.records import Candidates, Lists, Sparse, Split
 from mors_core.records.relevance import RelevanceSettings, relevant_part
-from mors_core.records.sparse import Sparse
-from mors_core.records.splits import Split
 from mors_core.reranking.welfare.promises import build_promises
 from mors_core.reranking.welfare.provider_welfare import ProviderWelfare
 from mors_core.scoring.newcomers import match_newcomers

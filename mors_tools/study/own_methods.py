@@ -9,9 +9,7 @@ from numpy.typing import ArrayLike
 from mors_core.compiled import Floats, Ints
 from mors_core.errors import MorsError
 from mors_core.method import Method, Reranker
-from mors_core.records.candidates import Candidates
-from mors_core.records.lists import Lists
-from mors_core.records.splits import Training
+from mors_core.records import Candidates, Lists, Training
 from mors_core.reranking.searches.exact import ExactShafiloo
 from mors_core.scoring.scorer import Scorer
 from mors_tools.study.methods import find_method

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from mors_core.compiled import Floats, Ints
 from mors_core.errors import MorsError
-from mors_core.records.splits import Training
+from mors_core.records import Training
 from mors_core.scoring.model import Model
 from mors_core.scoring.scorer import Scorer
 from mors_tools.files.masks import masked

@@ -12,11 +12,9 @@ from mors_core.compiled import Bools, progress
 from mors_core.errors import MorsError
 from mors_core.metrics.evidence import Evidence
 from mors_core.parameters import Parameters, parameter
-from mors_core.records.candidates import Candidates
-from mors_core.records.dataset import Dataset
-from mors_core.records.lists import Lists
+from mors_core.records import Candidates, Dataset, Lists, Sparse
 from mors_core.records.relevance import relevance_rule
-from mors_core.records.sparse import Sparse, starts_of
+from mors_core.records.sparse import starts_of
 from mors_core.records.splits import Past
 from mors_core.scoring.regression import log_odds
 from mors_core.scoring.scorer import Scorer

@@ -13,16 +13,14 @@ from mors_core.errors import MorsError
 from mors_core.method import Method
 from mors_core.metrics.evidence import Evidence
 from mors_core.metrics.metric import Metric
-from mors_core.records.candidates import Candidates
-from mors_core.records.dataset import Dataset
-from mors_core.records.protocols import Request, request_for
-from mors_core.records.splits import Split, check_split, split_ratings
+from mors_core.records import Candidates, Dataset, Request, Split
+from mors_core.records.protocols import request_for
+from mors_core.records.splits import check_split, split_ratings
 from mors_core.reranking.searches.fronts import Front, FrontReranker, Pool, pool_size
 from mors_core.scoring.chances import Calibration
 from mors_core.scoring.scorer import Scorer
 from mors_tools import cache
 from mors_tools.study import bases
-from mors_tools.study.bases import why_not
 from mors_tools.study.breakdowns import group_table, history_table, provider_table, user_group_table
 from mors_tools.study.choice import Choice, lists_frame
 from mors_tools.study.measuring import find_metrics, measure
@@ -98,7 +96,7 @@ class Run:
         """Refuse at once a run that could not finish."""
         dataset, settings = self.dataset, self.settings
         check_split(dataset, settings)
-        if reason := why_not(dataset, self.protocol, settings.k, settings):
+        if reason := bases.why_not(dataset, self.protocol, settings.k, settings):
             raise MorsError(f"The {self.protocol} protocol cannot run on {dataset.name}: {reason}.")
         self.configured_scorer.check(dataset)
         self.configured.check(dataset)
@@ -190,12 +188,10 @@ class Run:
 
     @cached_property
     def choice(self) -> Choice:
-        return self.cached(
-            self.lists_key,
-            lambda: Choice.make(
-                self.configured, self.candidates, self.split.training, self.settings
-            ),
-        )
+        def make() -> Choice:
+            return Choice.make(self.configured, self.candidates, self.split.training, self.settings)
+
+        return self.cached(self.lists_key, make)
 
     @property
     def evidence(self) -> Evidence:

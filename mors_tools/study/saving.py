@@ -11,7 +11,7 @@ import pandas as pd
 
 from mors_core import __version__
 from mors_core.errors import MorsError
-from mors_core.records.dataset import Dataset
+from mors_core.records import Dataset
 from mors_tools.files.cells import Table
 from mors_tools.files.paths import check_output, replacing, user_path
 from mors_tools.files.writing import csv_text

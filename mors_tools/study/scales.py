@@ -5,7 +5,7 @@ from typing import Literal
 
 from mors_core.errors import MorsError
 from mors_core.parameters import Parameters, parameter
-from mors_core.records.candidates import Candidates
+from mors_core.records import Candidates
 
 READINGS = {
     "rank": "losses are counted by rank",

@@ -13,10 +13,10 @@ from mors_core.errors import MorsError
 from mors_core.method import Dial, Method
 from mors_core.metrics.metric import Metric
 from mors_core.metrics.table import METRICS
-from mors_core.records.dataset import Dataset
+from mors_core.records import Dataset
 from mors_core.scoring.scorer import Scorer
 from mors_tools.study.comparison import Plan, outcome, usable_protocols
-from mors_tools.study.measuring import find_metrics, measure
+from mors_tools.study.measuring import find_metrics, measure, share_kept
 from mors_tools.study.methods import Named, find_method, freed
 from mors_tools.study.runs import Run
 from mors_tools.study.validation_parts import training_part
@@ -120,10 +120,8 @@ def tune(
         for variant in _variants(dial, parameters | first.method.given):
             (_span if is_scorer else _bisect)(dial, variant, attempt)
     trials = pd.DataFrame(rows)
-    base = trials.pop("base")
-    base = pd.Series(base.max(), base.index) if is_scorer else base
-    # A base without a hit has nothing to lose.
-    trials["precision_kept"] = (trials["precision"] / base).mask(base == 0, 1.0)
+    base, precision = trials.pop("base").to_numpy(), trials["precision"].to_numpy()
+    trials["precision_kept"] = share_kept(precision, np.nanmax(base) if is_scorer else base)
     return Tuned(tried[_best(trials, aim, keep)], trials)
 
 

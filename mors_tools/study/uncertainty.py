@@ -48,10 +48,8 @@ def swept_columns(table: pd.DataFrame) -> list[str]:
 
 def label_columns(table: pd.DataFrame) -> list[str]:
     """The columns that tell a seed's rows apart: swept parameters, and all that hold text."""
-    named, kinds = (
-        ("method", "protocol", *swept_columns(table)),
-        ("string", "categorical", "boolean"),
-    )
+    named = ("method", "protocol", *swept_columns(table))
+    kinds = ("string", "categorical", "boolean")
     labels = [name for name in table if name in named or infer_dtype(table[name]) in kinds]
     return [name for name in labels if name != "seed"]
 

@@ -5,17 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from mors_core.compiled import Bools, Floats, Ints
-from mors_core.records.dataset import Dataset
+from mors_core.records import Dataset, Split, Training
 from mors_core.records.relevance import relevant_part
-from mors_core.records.splits import (
-    Split,
-    SplitSettings,
-    Training,
-    after_the_cut,
-    last_of_each,
-    parts_of,
-    times_of,
-)
+from mors_core.records.splits import SplitSettings, after_the_cut, last_of_each, parts_of, times_of
 
 
 def sample_of_users(among: Bools, most: int | None, seed: int) -> Ints:

@@ -5,10 +5,8 @@ from copy import deepcopy
 import numpy as np
 
 from mors_core.compiled import Floats
-from mors_core.records.candidates import Candidates
-from mors_core.records.dataset import Catalogue
-from mors_core.records.lists import DialCheck, Lists
-from mors_core.records.splits import Training
+from mors_core.records import Candidates, Catalogue, Lists, Training
+from mors_core.records.lists import DialCheck
 from mors_core.reranking.welfare.auction import STRONGEST, bidders, is_spent, play_round
 from mors_core.reranking.welfare.counts import AFTER, OFFERED, tallies, totals
 from mors_core.reranking.welfare.ledger import Ledger, highest_price, open_ledger

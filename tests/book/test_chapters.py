@@ -18,7 +18,6 @@ from mors_core import notebook as public
 from mors_tools.book.chapter import Chapter
 from mors_tools.book.html_book import CITATION, TERM, glossary_terms
 from mors_tools.book.parameters_cell import PARAMETERS
-from mors_tools.book.regenerate import REFERENCE
 from mors_tools.book.sources import (
     ROOT,
     chapter_names,
@@ -29,6 +28,7 @@ from mors_tools.book.sources import (
 )
 from mors_tools.course.papers import ROLES
 from mors_tools.study.runs import Run
+from tests.regenerate import REFERENCE
 
 each_chapter = pytest.mark.parametrize("name", chapter_names())
 # These make hundreds of runs however small the data is, so here they are left to CI.

@@ -9,10 +9,10 @@ import pytest
 import mors_core as mors
 from mors_core import MorsError
 from mors_tools.book import editions
-from mors_tools.book.regenerate import REFERENCE
 from mors_tools.book.site import MANIFEST, replace_book
 from mors_tools.book.sources import ROOT, read_notebook, write_notebook
 from tests.helpers import command, kernels_for
+from tests.regenerate import REFERENCE
 
 
 @pytest.fixture

@@ -107,7 +107,7 @@ def test_the_book_shows_the_parameters_that_were_used(tmp_path, small):
 
 
 def test_settings_carry_over_to_other_data(small):
-    study = open_chapter({"k": 3, "seeds": "4,5"}).on(small)
+    study = open_chapter({"k": 3, "seeds": "4,5"}, small)
     assert study.dataset is small and study.seeds == [4, 5] and not study.is_published
     assert study.run("popular", "all-items").lists()["rank"].max() == 3
 

@@ -5,8 +5,8 @@ import re
 import pytest
 
 from mors_core import notebook as public
-from mors_tools.book.regenerate import execute_edition, reference_digest
 from mors_tools.book.sources import ROOT, chapter_names, code_cells, read_notebook, stored_path
+from tests.regenerate import execute_edition, reference_digest
 
 
 def texts(notebook):

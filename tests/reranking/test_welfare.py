@@ -11,6 +11,8 @@ import mors_core as mors
 from benchmarks.exact_welfare import integer_optimum
 from mors_core import MorsError
 from mors_core.records.candidates import Candidates
+from mors_core.reranking.welfare.auction import bidders, play_round, take_turn
+from mors_core.reranking.welfare.ledger import open_ledger
 from mors_core.reranking.welfare.market import build_market
 from mors_core.reranking.welfare.provider_welfare import ProviderWelfare
 from mors_tools.study.methods import METHODS
@@ -91,6 +93,22 @@ SETTINGS = st.builds(
     enough=st.sampled_from([None, 0.2, 2]),
     provider_weights=st.sampled_from(["equal", "size"]),
 )
+
+
+@pytest.mark.parametrize("aim", AIMS)
+@given(seed=st.integers(0, 999), settings=SETTINGS)
+def test_the_screen_passes_over_nobody_who_would_swap(aim, seed, settings):
+    scores, _, training = random_problem(seed, users=12, items=12)
+    scores[:, 0] = np.nan_to_num(scores[:, 0])
+    candidates = with_chances(Candidates.from_scores(sparse(scores)))
+    market = build_market(candidates, training.catalogue, settings.model_copy(update={"aim": aim}))
+    screened, plain = (open_ledger(market, candidates.first(settings.k)) for _ in range(2))
+    users, worths = bidders(market), np.empty(settings.k)
+    # A fall in λ makes users give items up again, so that prices rise within a round.
+    for lambda_ in (0.03, 0.3, 3.0, 0.1, 30.0):
+        swaps = sum(take_turn(market, plain, user, lambda_, worths) for user in users)
+        assert play_round(market, screened, users, lambda_) == swaps
+        assert (screened.lists == plain.lists).all()
 
 
 @pytest.mark.parametrize("aim", AIMS)

@@ -15,8 +15,8 @@ import mors_core
 from mors_core.compiled import Floats
 from mors_core.errors import MorsError, examples
 from mors_core.limits import LARGEST, REQUEST_CANDIDATES
+from mors_core.records import Catalogue
 from mors_core.records.candidates import rank_curve
-from mors_core.records.dataset import Catalogue
 from mors_core.reranking.online.ids import hash_table, hashes, look_up
 from mors_core.reranking.online.method import ProviderWelfareOnline
 from mors_core.reranking.online.pacing import AT_STAKE, LOSS, REQUESTS, Plan, pace, set_prices

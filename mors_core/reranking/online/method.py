@@ -6,10 +6,8 @@ from typing import ClassVar
 import numpy as np
 
 from mors_core.compiled import Floats
-from mors_core.records.candidates import Candidates
-from mors_core.records.dataset import Catalogue
-from mors_core.records.lists import Lists, arrival_order
-from mors_core.records.splits import Training
+from mors_core.records import Candidates, Catalogue, Lists, Training
+from mors_core.records.lists import arrival_order
 from mors_core.reranking.online.pacing import Desk, Period, Plan, choose
 from mors_core.reranking.welfare.auction import STRONGEST, auction
 from mors_core.reranking.welfare.counts import (
@@ -102,16 +100,14 @@ class ProviderWelfareOnline(ProviderWelfare):
         ledger = blank_ledger(welfare, len(promises.owed), np.zeros((1, self.k), np.int64))
         # For speed, all of one provider's numbers lie side by side in memory.
         rows = np.zeros((len(welfare.weights), 10))
-        rows[:, :2] = totals(welfare.providers_of, plan.counts[:, :REAL]).T
-        rows[:, 9] = welfare.weights
-        period = Period(np.zeros(5), rows[:, 2:5])
-        ledger = ledger._replace(exposure=rows[:, 5], hits=rows[:, 6], prices=rows[:, 7:9])
-        welfare = welfare._replace(weights=rows[:, 9])
+        planned, amounts, forecasts, prices, weights = np.hsplit(rows, np.cumsum([2, 3, 2, 2]))
+        planned[:] = totals(welfare.providers_of, plan.counts[:, :REAL]).T
+        weights[:, 0] = welfare.weights
+        ledger = ledger._replace(exposure=forecasts[:, 0], hits=forecasts[:, 1], prices=prices)
+        welfare, period = welfare._replace(weights=weights[:, 0]), Period(np.zeros(5), amounts)
         limit = 1e300 if self.max_user_loss is None else float(self.max_user_loss)
         counts = np.zeros_like(plan.counts)
-        return Desk(
-            welfare, promises, limit, self.pinned, plan, rows[:, :2], period, ledger, counts
-        )
+        return Desk(welfare, promises, limit, self.pinned, plan, planned, period, ledger, counts)
 
     def _welfare(self, catalogue: Catalogue, counts: Floats) -> Welfare:
         return build_welfare(catalogue, self, counts[:, OFFERED], counts[:, BEFORE])

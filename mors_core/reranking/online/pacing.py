@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mors_core.compiled import Floats, Ints, kernel, step
-from mors_core.records.sparse import entries
+from mors_core.records import entries
 from mors_core.reranking.welfare.auction import take_turn
 from mors_core.reranking.welfare.counts import EXPECTED, EXPOSURE, REAL, tally
 from mors_core.reranking.welfare.ledger import Ledger, record, reprice

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mors_core.compiled import Floats, Ints, kernel, step
+from mors_core.records import entries
 from mors_core.records.candidates import best_first
-from mors_core.records.sparse import entries
 from mors_core.reranking.online.pacing import Desk, choose
 from mors_core.reranking.welfare.market import Offers
 from mors_core.scoring.chances import from_log_odds, with_caution

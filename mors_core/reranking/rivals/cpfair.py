@@ -4,9 +4,7 @@ import numpy as np
 
 from mors_core.method import Dial
 from mors_core.parameters import parameter
-from mors_core.records.candidates import Candidates
-from mors_core.records.lists import Lists
-from mors_core.records.splits import Training
+from mors_core.records import Candidates, Lists, Training
 from mors_core.reranking.rivals.rival import Rival, on_both_scores
 
 

@@ -5,9 +5,8 @@ import numpy as np
 from mors_core.compiled import Floats
 from mors_core.method import Dial
 from mors_core.parameters import parameter
-from mors_core.records.candidates import Candidates
-from mors_core.records.lists import Lists, arrival_order
-from mors_core.records.splits import Training
+from mors_core.records import Candidates, Lists, Training
+from mors_core.records.lists import arrival_order
 from mors_core.reranking.rivals.rival import (
     Desk,
     OnlineRival,

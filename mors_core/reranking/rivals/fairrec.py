@@ -7,15 +7,9 @@ import numpy as np
 from mors_core.compiled import Bools, Ints, kernel
 from mors_core.method import Dial
 from mors_core.parameters import parameter
-from mors_core.records.candidates import Candidates
-from mors_core.records.lists import Lists, arrival_order
-from mors_core.records.sparse import Sparse
-from mors_core.records.splits import Training
-from mors_core.reranking.rivals.rival import (
-    Rival,
-    on_both_scores,
-    on_offer,
-)
+from mors_core.records import Candidates, Lists, Sparse, Training
+from mors_core.records.lists import arrival_order
+from mors_core.reranking.rivals.rival import Rival, on_both_scores, on_offer
 
 
 class Fairrec(Rival):

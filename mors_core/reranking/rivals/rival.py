@@ -11,10 +11,8 @@ import numpy as np
 from mors_core.compiled import Floats, Ints, kernel
 from mors_core.method import Reranker
 from mors_core.parameters import parameter
-from mors_core.records.candidates import Candidates
-from mors_core.records.lists import Lists, keep_highest
-from mors_core.records.sparse import Sparse, entries
-from mors_core.records.splits import Training
+from mors_core.records import Candidates, Lists, Sparse, Training, entries
+from mors_core.records.lists import keep_highest
 from mors_core.reranking.providers import item_price
 
 LAST_RESORT = -1e9

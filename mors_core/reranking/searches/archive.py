@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mors_core.compiled import Floats, Ints, kernel, step
+from mors_core.records.lists import copy
 from mors_core.reranking.searches.fronts import POSITION, Cost, Front
-from mors_core.reranking.searches.variation import copy
 
 
 class Archive(NamedTuple):

@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 from mors_core import limits
 from mors_core.compiled import Floats, Ints, kernel, step
 from mors_core.errors import MorsError
-from mors_core.records.dataset import Dataset
-from mors_core.records.splits import Training
+from mors_core.records import Dataset, Training
 from mors_core.reranking.searches.fronts import POSITION, Front, FrontReranker, Pool
 from mors_core.reranking.searches.objectives import unpopularity_cost
 

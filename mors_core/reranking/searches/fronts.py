@@ -11,10 +11,7 @@ from mors_core.errors import MorsError
 from mors_core.limits import LIST_LENGTH
 from mors_core.method import Dial, Reranker
 from mors_core.parameters import parameter
-from mors_core.records.candidates import Candidates
-from mors_core.records.dataset import Dataset
-from mors_core.records.lists import Lists
-from mors_core.records.splits import Training
+from mors_core.records import Candidates, Dataset, Lists, Training
 from mors_core.reranking.searches.draws import Stream, random_stream
 from mors_core.reranking.searches.objectives import popularity_cost
 
@@ -101,6 +98,7 @@ def nearest_ideal(costs: Floats, tail_weight: float) -> int:
         if high > low:
             for row in range(len(costs)):
                 distances[row] += weight * ((costs[row, column] - low) / (high - low)) ** 2
+    # Numba's own argmin takes a tenth of a second to load.
     nearest = 0
     for row in range(len(costs)):
         if distances[row] < distances[nearest]:

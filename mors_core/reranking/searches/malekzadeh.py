@@ -11,17 +11,13 @@ import numpy as np
 
 from mors_core.compiled import Floats, Ints, Record, as_record, kernel, step
 from mors_core.parameters import parameter
-from mors_core.records.dataset import Dataset
+from mors_core.records import Dataset
+from mors_core.records.lists import copy
 from mors_core.reranking.searches.archive import Archive, empty_archive, offer
 from mors_core.reranking.searches.draws import Stream, below, uniform
 from mors_core.reranking.searches.fronts import POSITION, Cost, Front, FrontReranker, Pool
-from mors_core.reranking.searches.objectives import (
-    attribute_tables,
-    distances,
-    taste_entropy,
-)
+from mors_core.reranking.searches.objectives import attribute_tables, distances, taste_entropy
 from mors_core.reranking.searches.variation import (
-    copy,
     draw_absent,
     require_choice,
     totals,

@@ -6,9 +6,7 @@ import numpy as np
 
 from mors_core.compiled import Floats, Ints, kernel
 from mors_core.errors import MorsError
-from mors_core.records.dataset import Catalogue
-from mors_core.records.sparse import Sparse
-from mors_core.records.splits import Training
+from mors_core.records import Catalogue, Sparse, Training
 
 # Distances are rounded to this, so that their sums are exact in any order.
 GRID = 2.0**-30

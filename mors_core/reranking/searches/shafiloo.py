@@ -11,10 +11,7 @@ from mors_core.parameters import parameter
 from mors_core.reranking.searches.archive import Archive, empty_archive, offer, weakly_dominates
 from mors_core.reranking.searches.draws import Stream, uniform
 from mors_core.reranking.searches.fronts import POSITION, Front, Pool
-from mors_core.reranking.searches.selection import (
-    order_by_merit,
-    tournament,
-)
+from mors_core.reranking.searches.selection import order_by_merit, tournament
 from mors_core.reranking.searches.variation import (
     GeneticSearch,
     Problem,

@@ -3,13 +3,14 @@
 A list is an array of k distinct positions in a pool. Each piece changes a list in place.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from mors_core.compiled import Floats, Ints, kernel, step
 from mors_core.errors import MorsError
 from mors_core.parameters import parameter
+from mors_core.records.lists import holds
 from mors_core.reranking.searches.draws import Stream, below, uniform
 from mors_core.reranking.searches.fronts import Cost, FrontReranker
 from mors_core.reranking.searches.selection import order_by
@@ -72,21 +73,6 @@ def totals(costs: Floats, chosen: Ints) -> tuple[float, float]:
 def totals_after_swap(costs: Floats, cost: Cost, old: int, new: int) -> tuple[float, float]:
     """The same once `new` has taken the place of `old`, with no need to add up the rest."""
     return cost[0] + costs[new, 0] - costs[old, 0], cost[1] + costs[new, 1] - costs[old, 1]
-
-
-@step
-def copy(source: Any, target: Any) -> None:
-    """`target[:] = source`, without the checks that make that slow on short arrays."""
-    for at in range(len(source)):
-        target[at] = source[at]
-
-
-@step
-def holds(chosen: Ints, item: int) -> bool:
-    for own in chosen:  # noqa: SIM110 (Numba has no generators in `any`, and its `in` is slower)
-        if own == item:
-            return True
-    return False
 
 
 @step

@@ -10,7 +10,8 @@ import numpy as np
 
 from mors_core.compiled import Floats, Ints, Record, as_record, kernel, step
 from mors_core.parameters import parameter
-from mors_core.records.splits import Training
+from mors_core.records import Training
+from mors_core.records.lists import copy
 from mors_core.reranking.searches.archive import Archive, empty_archive, offer
 from mors_core.reranking.searches.draws import Stream, below, uniform
 from mors_core.reranking.searches.fronts import POSITION, Cost, Front, Pool
@@ -18,7 +19,6 @@ from mors_core.reranking.searches.objectives import unpopularity_cost
 from mors_core.reranking.searches.variation import (
     GeneticSearch,
     Problem,
-    copy,
     draw_absent,
     is_copy,
     mutate,

@@ -9,6 +9,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from mors_core.compiled import Floats, Ints, kernel, step
+from mors_core.records import entries
+from mors_core.records.lists import copy
 from mors_core.reranking.welfare.ledger import (
     Ledger,
     highest_price,
@@ -18,6 +20,7 @@ from mors_core.reranking.welfare.ledger import (
     welfare_change,
 )
 from mors_core.reranking.welfare.market import Market, quote
+from mors_core.reranking.welfare.screen import Ceilings, may_swap, raise_ceilings
 
 # λ starts where the highest price buys a hundredth of a typical slot, and ends where an ordinary
 # price would buy ten thousand of them.
@@ -105,10 +108,28 @@ def _slot_to_give(
     return best
 
 
-@kernel
 def play_round(market: Market, ledger: Ledger, users: Ints, lambda_: float) -> int:
     """Give each user one turn. Returns the number of swaps."""
-    worths, swaps = np.empty(ledger.lists.shape[1]), 0
+    table = market.welfare.providers_of
+    blank = Ceilings(np.zeros((table.width, 2)), np.zeros((table.height, 2)), table.transposed())
+    return _screened_turns(market, ledger, users, lambda_, blank)
+
+
+@kernel
+def _screened_turns(
+    market: Market, ledger: Ledger, users: Ints, lambda_: float, ceilings: Ceilings
+) -> int:
+    table, k = market.welfare.providers_of, ledger.lists.shape[1]
+    worths, before, swaps = np.empty(k), np.empty(k, np.int64), 0
+    for provider in range(table.width):
+        raise_ceilings(ceilings, ledger.prices, provider)
     for user in users:
-        swaps += take_turn(market, ledger, user, lambda_, worths)
+        # The ceilings leave promises out.
+        if len(market.promises.owed) or may_swap(market, ledger, ceilings.of_item, user, lambda_):
+            copy(ledger.lists[user], before)
+            swaps += take_turn(market, ledger, user, lambda_, worths)
+            # Only the providers of an item that was in the list can have become dearer.
+            for position in before:
+                for entry in entries(table, market.offers.items[position]):
+                    raise_ceilings(ceilings, ledger.prices, table.columns[entry])
     return swaps

@@ -10,8 +10,8 @@ from functools import partial
 import numpy as np
 
 from mors_core.compiled import Floats, Ints, in_blocks, kernel, step
+from mors_core.records import entries
 from mors_core.records.lists import keep_highest
-from mors_core.records.sparse import entries
 from mors_core.reranking.welfare.aims import provider_worth
 from mors_core.reranking.welfare.ledger import Ledger
 from mors_core.reranking.welfare.market import Market, gift, quote

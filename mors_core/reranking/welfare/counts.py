@@ -3,7 +3,7 @@
 import numpy as np
 
 from mors_core.compiled import Floats, Ints, kernel, step
-from mors_core.records.sparse import Sparse
+from mors_core.records import Sparse
 from mors_core.reranking.welfare.market import Market
 
 # What is counted for each item: its exposure; its expected and real hits; the times that it was a

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mors_core.compiled import Ints
+from mors_core.records import Training
 from mors_core.records.candidates import Validation
 from mors_core.records.lists import DialCheck
-from mors_core.records.splits import Training
 from mors_core.reranking.welfare.auction import auction
 from mors_core.reranking.welfare.ledger import open_ledger
 from mors_core.reranking.welfare.market import build_market

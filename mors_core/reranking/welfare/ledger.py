@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mors_core.compiled import Floats, Ints, kernel, step
-from mors_core.records.sparse import entries
+from mors_core.records import entries
 from mors_core.records.splits import Past
 from mors_core.reranking.welfare.aims import hit_price, provider_worth
 from mors_core.reranking.welfare.market import Market, Welfare, gift

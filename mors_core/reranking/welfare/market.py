@@ -5,10 +5,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from mors_core.compiled import Floats, Ints, step
-from mors_core.records.candidates import Candidates
-from mors_core.records.dataset import Catalogue
+from mors_core.records import Candidates, Catalogue, Sparse, entries
 from mors_core.records.lists import rank_weights
-from mors_core.records.sparse import Sparse, entries
 from mors_core.reranking.welfare.aims import Aim
 from mors_core.reranking.welfare.promises import Promises, build_promises
 

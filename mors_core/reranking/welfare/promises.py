@@ -8,8 +8,7 @@ from scipy.sparse import csr_array, hstack
 
 from mors_core.compiled import Floats
 from mors_core.errors import MorsError, unknown_name
-from mors_core.records.dataset import Catalogue
-from mors_core.records.sparse import Sparse
+from mors_core.records import Catalogue, Sparse
 
 SHARE = r"\s*(\S.*?)\s*:\s*(0?\.\d+|0|1(?:\.0*)?)\s*(?:,|$)"
 

@@ -7,10 +7,7 @@ import numpy as np
 
 from mors_core.method import Dial
 from mors_core.parameters import parameter
-from mors_core.records.candidates import Candidates
-from mors_core.records.dataset import Dataset
-from mors_core.records.lists import Lists
-from mors_core.records.splits import Training
+from mors_core.records import Candidates, Dataset, Lists, Training
 from mors_core.reranking.providers import ProviderReranker
 from mors_core.reranking.welfare.aims import AIMS, PLENTY, Aim
 from mors_core.reranking.welfare.auction import STRONGEST, auction

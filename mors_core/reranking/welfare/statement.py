@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from mors_core.compiled import Floats
-from mors_core.records.dataset import Catalogue
+from mors_core.records import Catalogue
 from mors_core.reranking.welfare.counts import (
     AFFORDABLE,
     AFTER,

@@ -1,4 +1,4 @@
-"""Refresh the outputs kept in a checkout: `python -m mors_tools.book.regenerate EDITION`.
+"""Refresh the outputs kept in a checkout: `python -m tests.regenerate EDITION`.
 
 `published` executes the chapters on MovieLens 1M in place. `reference` executes them on the
 demo, and keeps the code and what it prints in `tests/reference`, which nbval holds the code to.
