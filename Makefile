@@ -4,7 +4,7 @@ BIN := .venv/bin
 PEERS := .venv-peers
 # The libraries that the benchmarks compare with need Python 3.12 or later.
 PEERS_PYTHON ?= $(PYTHON)
-PIP := $(BIN)/python -m pip install --quiet -c constraints.txt $(PIP_ARGS)
+PIP := $(BIN)/python -m pip install --quiet -c constraints.txt
 # nbval needs the cells of a notebook to go to one worker. conftest.py puts the files in order.
 PYTEST := $(BIN)/python -m pytest -n auto --dist loadfile --no-loadscope-reorder
 

@@ -12,6 +12,9 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
+# These tune every rival many times over.
+SLOW_NOTEBOOKS = ("carry-over.ipynb", "explorer.ipynb")
+
 
 def pytest_configure(config):
     # A cache of its own, so that nothing passes on results left by an earlier run.
@@ -39,7 +42,8 @@ def pytest_collectstart(collector):
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if {"data_dir", "built_book"} & set(getattr(item, "fixturenames", ())):
+        needs_much = {"data_dir", "built_book"} & set(getattr(item, "fixturenames", ()))
+        if needs_much or item.path.name in SLOW_NOTEBOOKS:
             item.add_marker("slow")
     # Long files go first, so that short ones are left to even out the workers.
     long = {item.path for item in items if item.get_closest_marker("slow")}

@@ -8,6 +8,7 @@ import base64
 import sys
 from copy import deepcopy
 
+import mors_core as mors
 from mors_core.errors import MorsError
 from mors_tools.book.executing import execute_chapters
 from mors_tools.book.sources import (
@@ -59,6 +60,11 @@ def reference_digest(chapter: str) -> str:
     return digest((REFERENCE / f"{chapter}.ipynb").read_text("utf-8"))
 
 
+def first_seed_digest() -> str:
+    """Of the usual comparison on MovieLens 1M, which the results chapter repeats on five seeds."""
+    return digest(mors.format_table(mors.compare(mors.load(DATA["published"]))))
+
+
 def _first_picture(notebook: Notebook) -> bytes:
     outputs = [output.get("data", {}) for cell in code_cells(notebook) for output in cell.outputs]
     return base64.b64decode(next(data["image/png"] for data in outputs if "image/png" in data))
@@ -72,6 +78,8 @@ def regenerate(edition: str, chapters: str | None = None) -> None:
             write_notebook(as_reference(notebook), REFERENCE / f"{name}.ipynb")
             continue
         notebook.metadata["mors_reference"] = reference_digest(name)
+        if name == "results":
+            notebook.metadata["mors_first_seed"] = first_seed_digest()
         write_notebook(notebook, stored_path(name))
         if name == "index":
             (ROOT / "book" / "headline.png").write_bytes(_first_picture(notebook))

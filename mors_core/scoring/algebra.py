@@ -4,13 +4,14 @@ LAPACK's own threads change the last bits of an inverse, and it ignores Ctrl-C f
 So the work is cut into fixed blocks, and each block is one single-threaded product.
 """
 
+import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 from scipy.sparse import csr_array
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from mors_core.compiled import Floats, in_blocks, kernel
 from mors_core.records import Sparse
@@ -21,9 +22,15 @@ BLOCK = 256
 LARGE = 2_000
 
 
+@lru_cache(maxsize=1)
+def _libraries(modules: int) -> ThreadpoolController:
+    """Finding them is slow, so it is done again only when more modules have been imported."""
+    return ThreadpoolController()
+
+
 def one_blas_thread() -> AbstractContextManager[object]:
     """While this lasts, matrix products start no threads of their own."""
-    return threadpool_limits(1, "blas")
+    return _libraries(len(sys.modules)).limit(limits=1, user_api="blas")
 
 
 def _for_blocks(work: Callable[[slice], None], size: int) -> None:

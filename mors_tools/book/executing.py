@@ -34,10 +34,8 @@ def _tidy(notebook: Notebook) -> Notebook:
 @cache
 def _workers_kernel(scratch: str) -> Kernel:
     """Chapters take turns on it, since importing the libraries takes longer than most of them."""
-    return Kernel(
-        connection_file=str(Path(scratch, f"{os.getpid()}.json")),
-        client_class="jupyter_client.asynchronous.AsyncKernelClient",
-    )
+    own, client = Path(scratch, str(os.getpid())), "jupyter_client.asynchronous.AsyncKernelClient"
+    return Kernel(own, connection_file=f"{own}.json", client_class=client)
 
 
 def _execute(name: str, path: Path, parameters: dict[str, Any], scratch: str) -> Notebook:

@@ -43,9 +43,7 @@ class Session:
         self.limits, self.seconds_used = limits, 0.0
         # Neither the lecturer's start-up files nor the order of a set may change a mark.
         own = {"IPYTHONDIR": str(folder.with_name("ipython")), "PYTHONHASHSEED": "0"}
-        # A port may be taken before a slow kernel opens it. A socket in the folder cannot.
-        socket = {} if os.name == "nt" else {"transport": "ipc", "ip": str(folder.with_name("s"))}
-        self.kernel = Kernel(folder, os.environ | ONE_THREAD | own, **socket)
+        self.kernel = Kernel(folder.with_name("s"), folder, os.environ | ONE_THREAD | own)
         self.client = self.kernel.client()
         # Outputs are not listened to, so that endless printing fills nothing.
         self.client.start_channels(iopub=False, stdin=False, hb=False, control=False)

@@ -17,6 +17,8 @@ from mors_core.errors import MorsError
 from mors_tools.files.writing import FORMULA
 
 ODD_SPACES = "[\xa0\u2000-\u200a\u202f]"
+# Most ids are like this, and need no cleaning.
+PLAIN_ID = "[A-Za-z0-9_.:-]{0,64}"
 NUMBER = r"\s*[-+]?\d+([.,]\d+)?\s*"
 FLOAT = r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity|nan)"
 NOT_A_NUMBER = "is not a number. Fix it or remove the row."
@@ -119,16 +121,22 @@ class Table:
             rounded = ids.abs().to_numpy() >= 2 ** (24 if uniques.dtype in SINGLE else 53)
             self.refuse(rounded[codes], column, "is too long for a float. Read the ids as text.")
             ids = ids.astype("Int64")
-        ids = ids.astype("str").fillna("").str.normalize("NFC")
-        ids = ids.str.replace(ODD_SPACES, " ", regex=True).str.strip().str.strip("\ufeff\u200b")
+        ids = ids.astype("str").fillna("")
+        if not ids.str.fullmatch(PLAIN_ID).all():
+            ids = self._cleaned(ids, codes, column)
+        recodes, categories = pd.factorize(ids, sort=True)
+        return pd.Categorical.from_codes(recodes[codes], categories, validate=False)
+
+    def _cleaned(self, ids: pd.Series, codes: Ints, column: str) -> pd.Series:
+        ids = ids.str.normalize("NFC").str.replace(ODD_SPACES, " ", regex=True)
+        ids = ids.str.strip().str.strip("\ufeff\u200b")
         if self.is_csv:
             ids = ids.where(~ids.str.match(f"'{FORMULA}"), ids.str[1:])
         long = ids.str.len().to_numpy() > limits.FIELD_CHARACTERS
         self.refuse(long[codes], column, f"is over {limits.FIELD_CHARACTERS:,} characters long.")
         tall = ids.str.contains("[\r\n]").to_numpy() & (column in ("user", "item", "provider"))
         self.refuse(tall[codes], column, "runs over several lines. Close its quote, or join them.")
-        recodes, categories = pd.factorize(ids, sort=True)
-        return pd.Categorical.from_codes(recodes[codes], categories, validate=False)
+        return ids
 
     def numbers(self, column: str, *, finite: bool = True) -> Floats:
         """A column as numbers. With `finite` off, infinities and blanks (as NaN) may pass."""

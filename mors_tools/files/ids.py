@@ -68,10 +68,7 @@ def _check_order(tables: list[Table]) -> None:
     items = ids_in([table for table in tables if "user" not in table.guessed], "item")
     fitting = [table for table in tables if overlap(table, "item", items) >= 0.5]
     for table in [table for table in tables if "user" in table.guessed]:
-        swapped = (
-            overlap(table, "user", items),
-            overlap(table, "item", ids_in(fitting, "user")),
-        )
+        swapped = overlap(table, "user", items), overlap(table, "item", ids_in(fitting, "user"))
         if not len(items) or (table not in fitting and min(swapped) >= 0.5):
             kind, users = table.kind, examples(table.text("user").categories)
             raise MorsError(

@@ -13,7 +13,6 @@ from mors_core.compiled import Floats
 from mors_core.errors import MorsError, unknown_name
 from mors_core.method import Method, Reranker
 from mors_core.records import Lists
-from mors_core.reranking.registry import RERANKERS
 from mors_core.reranking.welfare.counts import tallies
 from mors_core.reranking.welfare.ledger import open_ledger
 from mors_core.reranking.welfare.market import build_market
@@ -28,7 +27,7 @@ from mors_tools.study.breakdowns import group_table, history_table
 from mors_tools.study.choice import Choice, lists_frame
 from mors_tools.study.comparison import Plan
 from mors_tools.study.measuring import measure, share_kept
-from mors_tools.study.methods import Named, configured
+from mors_tools.study.methods import METHODS, SCORERS, Named, configured
 from mors_tools.study.scales import on_scale
 from mors_tools.study.settings import Settings
 
@@ -57,7 +56,7 @@ class Reranked:
 
 def _checked(chosen: Method, swept: Sequence[str], *, has_training: bool) -> Reranker:
     if not isinstance(chosen, Reranker):
-        raise unknown_name("re-ranker", chosen.name, (kind.name for kind in RERANKERS))
+        raise unknown_name("re-ranker", chosen.name, (one for one in METHODS if one not in SCORERS))
     if chosen.needs_training and not has_training:
         raise MorsError(f"{chosen.name} uses each item's training ratings. Give --train FILE.")
     own = [name for name in type(chosen).model_fields if name != "k"]

@@ -19,10 +19,10 @@ from mors_core.records import Catalogue
 from mors_tools.files.paths import write_text
 from mors_tools.report import figures
 from mors_tools.report.audit_answer import Standing, among, counted, number, percent, percents
+from mors_tools.report.tables import EMPTY
 from mors_tools.study.measuring import label
 from mors_tools.typed import printable
 
-EMPTY = "–"
 NAMES_IN_A_SENTENCE = 8
 # The reader has no paper, so a metric's help loses its equation numbers.
 OF_THE_PAPER = re.compile(r"^Eq\. [^:]*: |(?<=\.) [^.]*paper[^.]*\.")

@@ -6,19 +6,26 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
+import mors_core
 from mors_core.errors import MorsError, unknown_name
 from mors_core.method import Method, Reranker
 from mors_core.parameters import Parameters
 from mors_core.records import Candidates, Lists, Training
-from mors_core.reranking.registry import RERANKERS
 from mors_core.reranking.rivals.rival import Rival
-from mors_core.scoring.registry import SCORERS
 from mors_core.scoring.scorer import Scorer
 
 M = TypeVar("M", bound=Method)
 Named: TypeAlias = str | Method | type[Method]
 
-METHODS: dict[str, type[Method]] = {kind.name: kind for kind in (*SCORERS, *RERANKERS)}
+# The built-in classes, by their names in `mors_core`, in the manual's order.
+BUILT_IN = (
+    "CfItem CfUser Ease Blend Als ItemKnn Popular Random Malekzadeh Wang Shafiloo ExactWang "
+    "ExactShafiloo ProviderWelfare ProviderWelfareOnline Fairrec Cpfair Pmmf Elasticrank"
+)
+METHODS: dict[str, type[Method]] = {
+    kind.name: kind for kind in (getattr(mors_core, name) for name in BUILT_IN.split())
+}
+SCORERS = tuple(name for name, kind in METHODS.items() if issubclass(kind, Scorer))
 BASELINES = ("cf-item", "cf-user")
 SEARCHES = ("malekzadeh", "wang", "shafiloo")
 YARDSTICKS = ("ease", "popular", "random")

@@ -9,11 +9,10 @@ from mors_core.errors import MorsError
 from mors_core.method import Method
 from mors_core.parameters import ListSettings, Parameters, parameter
 from mors_core.records.splits import SplitSettings
-from mors_core.reranking.registry import RERANKERS
-from mors_core.scoring.registry import SCORERS
 from mors_core.scoring.scorer import Scorer
 from mors_core.scoring.shortlist import ShortlistSettings
 from mors_tools.files.masks import MaskSettings
+from mors_tools.study.methods import METHODS, SCORERS
 from mors_tools.study.scales import ScaleSettings
 
 
@@ -24,7 +23,7 @@ def _name_or_own(value: Any, as_name: Any) -> Any:
 
 def _gathered() -> type[Parameters]:
     base: Any = Annotated[
-        Literal[tuple(method.name for method in SCORERS)] | None,
+        Literal[SCORERS] | None,
         WrapValidator(_name_or_own),
         PlainSerializer(lambda value: value and str(value)),
     ]
@@ -37,7 +36,7 @@ def _gathered() -> type[Parameters]:
     parts: list[Any] = [ListSettings, SplitSettings, of_the_run, *of_the_scores]
     fields: dict[str, Any] = {
         name: (field.annotation, field)
-        for part in [*parts, *SCORERS, *RERANKERS]
+        for part in [*parts, *METHODS.values()]
         for name, field in part.model_fields.items()
     }
     return create_model("Gathered", __base__=Parameters, **fields)

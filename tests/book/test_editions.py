@@ -1,7 +1,9 @@
 import json
 import shutil
 import sys
+import tempfile
 import zipfile
+from pathlib import Path
 
 import nbformat
 import pytest
@@ -9,6 +11,7 @@ import pytest
 import mors_core as mors
 from mors_core import MorsError
 from mors_tools.book import editions
+from mors_tools.book.kernels import Kernel
 from mors_tools.book.site import MANIFEST, replace_book
 from mors_tools.book.sources import ROOT, read_notebook, write_notebook
 from tests.helpers import command, kernels_for
@@ -64,6 +67,21 @@ def test_tilde_is_the_home_folder(built, tmp_path, monkeypatch):
     assert mors.render_book("~/book") == tmp_path / "book"
     mors.write_exercises("~/course", chapters="index")
     assert (tmp_path / "course" / "index.ipynb").exists()
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has only ports")
+@pytest.mark.parametrize(("name", "transport"), [("s", "ipc"), ("s" * 100, "tcp")])
+def test_a_kernel_takes_no_port_unless_its_folder_is_too_deep(name, transport):
+    with tempfile.TemporaryDirectory() as scratch:
+        kernel = Kernel(Path(scratch, name))
+        (client := kernel.client()).start_channels()
+        try:
+            client.wait_for_ready(120)
+            assert kernel.get_connection_info()["transport"] == transport
+        finally:
+            client.stop_channels()
+            kernel.shutdown_kernel(now=True)
 
 
 @pytest.mark.slow

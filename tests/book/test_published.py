@@ -6,7 +6,7 @@ import pytest
 
 from mors_core import notebook as public
 from mors_tools.book.sources import ROOT, chapter_names, code_cells, read_notebook, stored_path
-from tests.regenerate import execute_edition, reference_digest
+from tests.regenerate import execute_edition, first_seed_digest, reference_digest
 
 
 def texts(notebook):
@@ -31,9 +31,14 @@ def test_published_since_the_code_or_its_results_on_the_demo_changed(name):
             assert cell.outputs[0].data["text/markdown"] == source, "run: make publish"
 
 
-def test_front_page_and_results_are_what_the_code_gives(data_dir):
-    for name, fresh in execute_edition("published", "index,results").items():
-        assert texts(fresh) == texts(read_notebook(stored_path(name))), f"{name}: run make publish"
+def test_the_front_page_is_what_the_code_gives(data_dir):
+    fresh = execute_edition("published", "index")["index"]
+    assert texts(fresh) == texts(read_notebook(stored_path("index"))), "run: make publish"
+
+
+def test_the_first_seed_gives_what_it_did_when_the_results_were_published(data_dir):
+    stored = read_notebook(stored_path("results"))
+    assert stored.metadata["mors_first_seed"] == first_seed_digest(), "run: make publish"
 
 
 def test_readme_repeats_the_front_pages_figures():

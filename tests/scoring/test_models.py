@@ -12,10 +12,9 @@ import mors_core as mors
 from mors_core import MorsError, Settings
 from mors_core.records.protocols import Request
 from mors_core.scoring import algebra
-from mors_core.scoring.registry import SCORERS
 from mors_core.scoring.streaming import score_pairs
 from mors_tools.study import bases
-from mors_tools.study.methods import find_method
+from mors_tools.study.methods import METHODS, SCORERS, find_method
 from mors_tools.study.own_scorers import fit_checked
 from tests.helpers import random_ratings, sparse, training_of
 
@@ -30,7 +29,7 @@ def candidates_of(method, ratings, protocol="all-items", pairs=None):
     return bases.score(find_method(method).under(protocol), training, request, Settings())
 
 
-@pytest.mark.parametrize("method", SCORERS, ids=lambda kind: kind.name)
+@pytest.mark.parametrize("method", [METHODS[name] for name in SCORERS], ids=SCORERS)
 def test_threads_change_no_bit(method, monkeypatch):
     monkeypatch.setattr(algebra, "LARGE", 0)
     ratings, found = random_ratings(np.random.default_rng(1), 600, 300, 0.05), []
@@ -43,7 +42,7 @@ def test_threads_change_no_bit(method, monkeypatch):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("method", SCORERS, ids=lambda kind: kind.name)
+@pytest.mark.parametrize("method", [METHODS[name] for name in SCORERS], ids=SCORERS)
 @pytest.mark.parametrize("equal", [False, True])
 def test_users_and_items_without_ratings_get_finite_scores(method, equal):
     ratings = np.where(SEEN, 1.0, np.nan) if equal else RATINGS.copy()

@@ -25,6 +25,7 @@ PACE = 0.2
 SWAP_COSTS = (0.1, 1.0)
 # Tries at the price of a single user's loss.
 TRIES = 4
+BLOCK = 1024
 
 
 @kernel
@@ -71,7 +72,9 @@ def _bound_at(
     """The bound at some prices; what providers want over what users give; and the users' loss."""
     wanted, profit = _providers_best(market, prices, most)
     users = np.arange(len(market.limits.allowances))
-    parts = in_blocks(partial(_users_best, market, prices, loss_price), users, 1024, "bound")
+    best = partial(_users_best, market, prices, loss_price)
+    # For a single block, starting a thread would take longer than the work.
+    parts = in_blocks(best, users, BLOCK, "bound") if len(users) > BLOCK else [(users, best(users))]
     value, loss, given = (sum(column) for column in zip(*(part for _, part in parts)))
     unit = np.array([market.welfare.attention[-1], 1])
     bound = value + profit + loss_price * market.limits.budget
