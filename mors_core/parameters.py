@@ -88,7 +88,8 @@ class Parameters(BaseModel):
     @property
     def given(self) -> dict[str, Any]:
         """The parameters that were given, and not left at their defaults."""
-        return {name: value for name, value in self if name in self.model_fields_set}
+        names = self.model_fields_set
+        return {name: value for name, value in vars(self).items() if name in names}
 
     def part(self, kind: type[P]) -> P:
         """Only the parameters that `kind` declares."""

@@ -44,9 +44,9 @@ def refuse_unknown(table: Table, column: str, new: pd.Index, known: pd.Index, ca
 def _check_spelling(tables: list[Table], column: str) -> list[str]:
     """Catch ids that a tool has made numbers of, so that 011 in one table is 11.0 in another."""
     tables, notices = [table for table in tables if column in table], []
-    if len(tables) < 2:
-        return []
     ids = {at: pd.Series(table.text(column).categories) for at, table in enumerate(tables)}
+    if len(ids) < 2 or not any(own.str.contains(r"^0\d|\.0*$").any() for own in ids.values()):
+        return []
     rows = pd.concat(ids, names=["at"]).rename("id").reset_index("at")
     rows["bare"] = rows["id"].str.replace(r"^0*(\d+?)(\.0*)?$", r"\1", regex=True)
     rows["usual"] = rows.groupby("bare")["id"].transform("first")

@@ -111,7 +111,7 @@ class Run:
         times = self.dataset.time_fingerprint if settings.split != "random" else None
         return (self.dataset.fingerprint, times, self.seed, settings.split, settings.test_share)
 
-    @property
+    @cached_property
     def scores_key(self) -> tuple[object, ...]:
         scorer, settings = self.configured_scorer, self.settings
         kept = bases.shortlist_of(settings) if self.protocol == "all-items" else settings.k

@@ -31,13 +31,6 @@ from mors_tools.study.runs import Run
 from tests.regenerate import REFERENCE
 
 each_chapter = pytest.mark.parametrize("name", chapter_names())
-# These make hundreds of runs however small the data is, so here they are left to CI.
-LONG = ("replay", "index", "providers", "explorer", "carry-over", "own-data")
-
-
-def to_run(names):
-    marked = [pytest.param(name, marks=[pytest.mark.slow] * (name in LONG)) for name in names]
-    return pytest.mark.parametrize("name", marked)
 
 
 @cache
@@ -208,7 +201,8 @@ def differs(before, after, values):
     return any(words(old) != words(new) for old, new in zip_longest(before, after))
 
 
-@to_run(chapter_names())
+@pytest.mark.slow
+@each_chapter
 def test_each_listed_parameter_changes_a_result(name, tiny):
     listed = listed_parameters(name) | tiny
     usual, idle = outputs(name, listed), []
