@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from numba.core.caching import UserProvidedCacheLocator
+from numba.core.caching import _CacheLocator
 
 import mors_core
 from mors_core.compiled import kernel_folders
@@ -36,7 +36,7 @@ def kernels_for(copy):
     Numba files them under the path of their source, so a copy would compile them all again.
     """
     ours, home = Path(mors_core.__file__).parent, copy.with_name("kernels")
-    name = UserProvidedCacheLocator.get_suitable_cache_subpath
+    name = _CacheLocator.get_suitable_cache_subpath
     moved = {name(path): name(copy / path.relative_to(ours)) for path in ours.rglob("*.py")}
     for old, new in moved.items():
         for folder in kernel_folders()[0].glob(f"*/{old}"):

@@ -154,6 +154,9 @@ class Table:
         with suppress(pa.ArrowInvalid):
             return np.array(pa.array(texts).cast(pa.float64()))
         texts = texts.str.strip().str.lower()
+        if not texts.str.isascii().all():  # Such as the full-width digits of a Japanese keyboard.
+            texts = texts.str.replace(r"\d", lambda digit: str(int(digit[0])), regex=True)
+            texts = texts.str.translate(str.maketrans("．，－＋", ".,-+"))
         if column in ("rating", "relevance") and texts.iloc[0] in YES_OR_NO:
             return texts.map(YES_OR_NO).to_numpy(np.float64, copy=True)
         with_comma = texts.str.fullmatch(r"[-+]?\d*,\d+(e[-+]?\d+)?")

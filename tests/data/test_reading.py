@@ -394,3 +394,15 @@ def test_random_tables_give_the_same_rows_or_a_refusal(write):
         outcomes.append((bool(hit), "read"))
     assert outcomes.count((False, "refused")) <= 1
     assert min(outcomes.count((True, "read")), outcomes.count((True, "refused"))) > 10
+
+
+def test_digits_of_other_scripts_are_numbers_and_other_signs_are_refused(write):
+    def ratings(*cells):
+        rows = "".join(f"u,{item},{cell}\n" for item, cell in zip("ABC", cells))
+        path = write("ratings.csv", f"user,item,rating\n{rows}")
+        return mors.load(ratings=path, providers="self").ratings.values.tolist()
+
+    assert ratings("４", "٣.٥", "－１．５") == [4, 3.5, -1.5]
+    for sign in ("2²", "½", "①"):
+        with pytest.raises(mors.MorsError, match=r"line 3: the rating .* is not a number"):
+            ratings("4", sign)

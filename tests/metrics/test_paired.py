@@ -69,7 +69,7 @@ def test_leads_are_the_metrics_and_p_values_those_of_every_swap(seed):
         return merits(evidence(both[ours]))[2] - merits(evidence(both[theirs]))[2]
 
     scipys = stats.permutation_test(
-        np.arange(14).reshape(2, 7), gini_gap, permutation_type="samples"
+        [*np.arange(14).reshape(2, 7)], gini_gap, permutation_type="samples"
     )
     assert scipys.pvalue == pytest.approx(exact[2])
 
