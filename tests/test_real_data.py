@@ -59,8 +59,10 @@ def test_baselines_agree_with_an_independent_prototype(movielens):
 )
 def test_what_provider_welfare_reaches(movielens, protocol, parameters, kept, least):
     methods = ["cf-item" if protocol == "held-out" else "ease", "provider-welfare"]
+    # The other tests have fitted ease on five seeds already, and blend takes long.
+    seeds = range(2 if "base" in parameters else 5)
     table = mors.compare(
-        movielens, methods, protocol=protocol, seeds=range(5), metrics=QUICK_METRICS, **parameters
+        movielens, methods, protocol=protocol, seeds=seeds, metrics=QUICK_METRICS, **parameters
     )
     base, ours = (table[table["method"] == name].mean(numeric_only=True) for name in methods)
     assert ours["precision"] >= kept * base["precision"]

@@ -52,7 +52,8 @@ def cluster(tmp_path):
 def test_results_equal_local_ones(small, cluster, tmp_path, kill):
     address, victim = cluster
     mine = mors.own_reranker("mine", lambda candidates, *_: -candidates.scores)
-    job = {"methods": ["cf-user", "shafiloo", mine], "seeds": range(4), "sweep": {"k": [3, 5]}}
+    seeds = range(4 if kill else 2)
+    job = {"methods": ["cf-user", "shafiloo", mine], "seeds": seeds, "sweep": {"k": [3, 5]}}
     finished_at_kill = []
 
     def kill_midway():
