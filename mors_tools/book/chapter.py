@@ -24,8 +24,7 @@ class Chapter:
 
     def __init__(self, parameters: Mapping[str, Any], data: Dataset | None = None) -> None:
         self._cell = parameters if isinstance(parameters, CellParameters) else None
-        if self._cell is not None:
-            self._cell.check()
+        self._check_cell()
         given = dict(parameters)
         for name in given:
             if name not in PARAMETERS:
@@ -48,9 +47,12 @@ class Chapter:
         self.is_published = os.environ.get("MORS_EDITION") == "published"
         """Whether this run makes the edition that MORS ships, which may not pass data on."""
 
-    def _current(self) -> dict[str, Any]:
+    def _check_cell(self) -> None:
         if self._cell is not None:
             self._cell.check()
+
+    def _current(self) -> dict[str, Any]:
+        self._check_cell()
         return self.parameters
 
     def papers_methods(self, protocol: str | None = None) -> list[str]:

@@ -12,7 +12,7 @@ from mors_tools.files.cells import Table
 from mors_tools.files.columns import HELD_OUT
 
 OUTPUTS = ("lists", "scores")
-ROW_NUMBERS = "export the original ids, not row numbers"
+USE_ORIGINAL_IDS = "export the original ids, not row numbers"
 
 
 def all_ids(groups: Iterable[pd.Index]) -> pd.Index:
@@ -85,7 +85,7 @@ def _check_known(table: Table, column: str, others: list[Table]) -> None:
     data = [other for other in others if other.kind not in OUTPUTS and column in other]
     known = ids_in((data or others) if is_output else others, column)
     kinds, new = {other.kind for other in data}, ids.difference(known)
-    shared, cause = overlap(table, column, known), ROW_NUMBERS
+    shared, cause = overlap(table, column, known), USE_ORIGINAL_IDS
     if is_output and "train" in kinds:
         row_numbers = "0" in new and ids.isin([str(row) for row in range(len(ids))]).all()
         is_wrong = len(new) > 0 if column == "item" else row_numbers or shared < 0.5

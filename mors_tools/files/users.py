@@ -4,7 +4,7 @@ import pandas as pd
 
 from mors_core.errors import examples
 from mors_tools.files.columns import USERS, Reading
-from mors_tools.files.ids import ROW_NUMBERS, overlap, refuse_unknown
+from mors_tools.files.ids import USE_ORIGINAL_IDS, overlap, refuse_unknown
 from mors_tools.files.tables import Source, read_table
 
 
@@ -16,7 +16,7 @@ def read_user_groups(
     first = table.one_for_each("user", "group")
     unknown = first.index.difference(users)
     if overlap(table, "user", users) < 0.5:
-        refuse_unknown(table, "user", unknown, users, ROW_NUMBERS)
+        refuse_unknown(table, "user", unknown, users, USE_ORIGINAL_IDS)
     table = table.noting(len(unknown), f"users such as {examples(unknown)} are in no other file")
     table = table.noting(first.reindex(users).isna().sum(), "some users have no group")
     return first, list(table.notices)

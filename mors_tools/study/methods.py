@@ -17,14 +17,29 @@ from mors_core.scoring.scorer import Scorer
 M = TypeVar("M", bound=Method)
 Named: TypeAlias = str | Method | type[Method]
 
-# The built-in classes, by their names in `mors_core`, in the manual's order.
-BUILT_IN = (
-    "CfItem CfUser Ease Blend Als ItemKnn Popular Random Malekzadeh Wang Shafiloo ExactWang "
-    "ExactShafiloo ProviderWelfare ProviderWelfareOnline Fairrec Cpfair Pmmf Elasticrank"
+# In the manual's order.
+BUILT_IN: tuple[type[Method], ...] = (
+    mors_core.CfItem,
+    mors_core.CfUser,
+    mors_core.Ease,
+    mors_core.Blend,
+    mors_core.Als,
+    mors_core.ItemKnn,
+    mors_core.Popular,
+    mors_core.Random,
+    mors_core.Malekzadeh,
+    mors_core.Wang,
+    mors_core.Shafiloo,
+    mors_core.ExactWang,
+    mors_core.ExactShafiloo,
+    mors_core.ProviderWelfare,
+    mors_core.ProviderWelfareOnline,
+    mors_core.Fairrec,
+    mors_core.Cpfair,
+    mors_core.Pmmf,
+    mors_core.Elasticrank,
 )
-METHODS: dict[str, type[Method]] = {
-    kind.name: kind for kind in (getattr(mors_core, name) for name in BUILT_IN.split())
-}
+METHODS = {kind.name: kind for kind in BUILT_IN}
 SCORERS = tuple(name for name, kind in METHODS.items() if issubclass(kind, Scorer))
 BASELINES = ("cf-item", "cf-user")
 SEARCHES = ("malekzadeh", "wang", "shafiloo")

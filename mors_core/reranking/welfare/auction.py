@@ -14,6 +14,7 @@ from mors_core.records.lists import copy
 from mors_core.reranking.welfare.ledger import (
     Ledger,
     highest_price,
+    least_affordable,
     promise_change,
     room_to_lose,
     swap,
@@ -89,7 +90,7 @@ def _appraise(
         change = welfare_change(market, ledger, user, position, -1)
         worths[slot] = utility - lambda_ * (change + promise_change(market, ledger, position, -1))
         weakest, least_utility = min(weakest, worths[slot]), min(least_utility, utility)
-    return weakest, least_utility - room_to_lose(market, ledger, user) - 1e-12
+    return weakest, least_affordable(market, ledger, user, least_utility)
 
 
 @step

@@ -103,6 +103,12 @@ def room_to_lose(market: Market, ledger: Ledger, user: int) -> float:
     return min(limits.allowances[user] - ledger.losses[user], limits.budget - ledger.total_loss[0])
 
 
+@step
+def least_affordable(market: Market, ledger: Ledger, user: int, least_listed: float) -> float:
+    """The least utility that a new item may have, given the least in the user's list."""
+    return least_listed - room_to_lose(market, ledger, user) - 1e-12
+
+
 @kernel
 def _record_all(market: Market, ledger: Ledger) -> None:
     for provider in range(len(ledger.hits)):

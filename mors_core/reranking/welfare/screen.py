@@ -11,7 +11,7 @@ import numpy as np
 from mors_core.compiled import Floats, step
 from mors_core.records import Sparse, entries
 from mors_core.records.lists import holds
-from mors_core.reranking.welfare.ledger import Ledger, room_to_lose, welfare_change
+from mors_core.reranking.welfare.ledger import Ledger, least_affordable, welfare_change
 from mors_core.reranking.welfare.market import Market
 
 
@@ -45,7 +45,7 @@ def may_swap(market: Market, ledger: Ledger, ceilings: Floats, user: int, lambda
     first, best = starts[user], np.inf
     for old in chosen:
         first, best = first + (old == first), min(best, utility[old])
-    affordable = best - room_to_lose(market, ledger, user) - 1e-12
+    affordable = least_affordable(market, ledger, user, best)
     for new in range(first, starts[user + 1]):
         at, place = np.uint64(new), np.uint64(min(new - starts[user], len(attention) - 1))
         price = ceilings[items[at], 0] * attention[place] + ceilings[items[at], 1] * chances[at]
